@@ -1,0 +1,3 @@
+from ende.cli.app import main
+
+main()

@@ -1,0 +1,1 @@
+"""What turns sentences and demonstrations into entities."""

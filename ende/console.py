@@ -1,0 +1,34 @@
+"""Progress and messages, always on standard error."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+
+T = TypeVar("T")
+
+# Markup is off because messages quote users' text.
+console = Console(stderr=True, markup=False, highlight=False, emoji=False, soft_wrap=True)
+_bars = Progress(
+    *Progress.get_default_columns(), MofNCompleteColumn(), console=console, transient=True, redirect_stdout=False
+)
+
+
+def note(message: str) -> None:
+    console.print(message)
+
+
+def track(items: Iterable[T], description: str, total: int | None = None) -> Iterator[T]:
+    """Yield `items`, with a bar and the time left when standard error is a terminal. Bars may nest."""
+    if not console.is_terminal:
+        yield from items
+        return
+    task = _bars.add_task(description, total=total)
+    _bars.start()
+    try:
+        yield from _bars.track(items, total=total, task_id=task)
+    finally:
+        _bars.remove_task(task)
+        if not _bars.tasks:
+            _bars.stop()

@@ -1,0 +1,1 @@
+"""Spans, sentences and documents: reading, splitting and sampling them."""

@@ -1,0 +1,98 @@
+"""The three values that move through the pipeline."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, Literal
+
+Status = Literal["ok", "truncated", "unparsed", "refused", "failed"]
+Offsets = tuple[tuple[int, int], ...]
+
+
+@dataclass(frozen=True, order=True, slots=True)
+class Span:
+    """A typed stretch with an exclusive end. Spans are equal when their offsets and types are."""
+
+    start: int
+    end: int
+    type: str
+    text: str | None = field(default=None, compare=False)
+    score: float | None = field(default=None, compare=False)
+    match: str | None = field(default=None, compare=False)  # how a model's reply was found in the text
+
+    def shifted(self, by: int) -> "Span":
+        return replace(self, start=self.start + by, end=self.end + by)
+
+    def overlaps(self, other: "Span") -> bool:
+        return self.start < other.end and other.start < self.end
+
+    def contains(self, other: "Span") -> bool:
+        return self.start <= other.start and other.end <= self.end
+
+    def crosses(self, other: "Span") -> bool:
+        return self.overlaps(other) and not self.contains(other) and not other.contains(self)
+
+
+def in_reading_order(spans: Iterable[Span]) -> tuple[Span, ...]:
+    """Left to right, an outer span before those inside it, without duplicates."""
+    return tuple(sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end, span.type)))
+
+
+def joined_offsets(tokens: Sequence[str]) -> Offsets:
+    """Where each token lies once they are joined by single spaces."""
+    offsets, start = [], 0
+    for token in tokens:
+        offsets.append((start, start + len(token)))
+        start += len(token) + 1
+    return tuple(offsets)
+
+
+@dataclass(frozen=True)
+class Sentence:
+    """What the models see. Its `entities` and `constituents` count tokens."""
+
+    text: str
+    offsets: Offsets  # each token's characters in `text`
+    entities: tuple[Span, ...] = ()
+    start: int = 0  # where `text` begins in its document
+    pos: tuple[str, ...] = ()
+    constituents: tuple[Span, ...] = ()
+
+    @classmethod
+    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = ()) -> "Sentence":
+        return cls(" ".join(tokens), joined_offsets(tokens), in_reading_order(entities))
+
+    def __len__(self) -> int:
+        return len(self.offsets)
+
+    @cached_property
+    def tokens(self) -> tuple[str, ...]:
+        return tuple(self.text[start:end] for start, end in self.offsets)
+
+    def in_characters(self, span: Span) -> Span:
+        """A token span as characters of `text`, with its mention."""
+        start, end = self.offsets[span.start][0], self.offsets[span.end - 1][1]
+        return replace(span, start=start, end=end, text=self.text[start:end])
+
+    def mention(self, span: Span) -> str:
+        return self.text[self.offsets[span.start][0] : self.offsets[span.end - 1][1]]
+
+
+@dataclass(frozen=True)
+class Document:
+    """One record of the user's. Its `entities` count characters (code points) of `text`."""
+
+    text: str
+    entities: tuple[Span, ...] = ()
+    tokens: Offsets | None = None  # given by the file: they are kept, and the document is one sentence
+    fields: Mapping[str, Any] = field(default_factory=dict)  # `id`, `pos`, `tree` and all else, passed through
+    annotated: bool = True  # False: nobody labelled it, so no entities does not mean that it has none
+    status: Status | None = None  # set on predictions
+    error: str | None = None  # why the status is not ok
+    source: str = field(default="", compare=False)  # "file:line", for messages
+
+    @classmethod
+    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = (), **rest: Any) -> "Document":
+        """`entities` count tokens here."""
+        sentence = Sentence.from_tokens(tokens, entities)
+        return cls(sentence.text, tuple(map(sentence.in_characters, sentence.entities)), sentence.offsets, **rest)

@@ -1,0 +1,1 @@
+"""Metrics and protocols, the same for every method."""

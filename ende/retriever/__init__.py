@@ -1,0 +1,1 @@
+"""The four encoders, their training, and the selection of demonstrations."""

@@ -1,0 +1,1 @@
+"""Frozen models, exported once and run without torch where that is faster."""

@@ -1,0 +1,1 @@
+"""POS tags and constituency trees."""
