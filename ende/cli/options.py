@@ -1,0 +1,68 @@
+"""Flags that several commands share, each defined once."""
+
+import inspect
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import Field, fields, is_dataclass
+from functools import wraps
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+from ende.backends.settings import flag
+
+DEFAULT_INDEX = Path("indexes/default")
+IndexOption = Annotated[Path, typer.Option("--index", help="The index folder.")]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+
+Command = Callable[..., None]
+
+
+def with_settings(
+    *, without: Collection[str] = (), defaults: Mapping[str, Any] | None = None
+) -> Callable[[Command], Command]:
+    """Give a command a flag for each field of its settings parameters, which are those annotated with a dataclass.
+
+    Fields named in `without` get no flag. `defaults` replace the fields' own. Where the command has a parameter of a
+    field's name, such as `seed`, that one flag serves both.
+    """
+    chosen = defaults or {}
+
+    def decorate(command: Command) -> Command:
+        parameters = inspect.signature(command, eval_str=True).parameters
+        groups: dict[str, Any] = {name: p.annotation for name, p in parameters.items() if is_dataclass(p.annotation)}
+        own = {name: p.replace(kind=p.KEYWORD_ONLY) for name, p in parameters.items() if name not in groups}
+        added = {
+            field.name: _parameter(field, chosen.get(field.name, field.default))
+            for group in groups.values()
+            for field in fields(group)
+            if field.name not in without and field.name not in own
+        }
+
+        @wraps(command)
+        def with_flags(**values: Any) -> None:
+            given = {**chosen, **values}
+            settings = {
+                name: group(**{field.name: given[field.name] for field in fields(group) if field.name in given})
+                for name, group in groups.items()
+            }
+            command(**{name: values[name] for name in own}, **settings)
+
+        flags = {**own, **added}
+        with_flags.__signature__ = inspect.Signature(list(flags.values()))  # type: ignore[attr-defined]
+        with_flags.__annotations__ = {name: parameter.annotation for name, parameter in flags.items()}
+        return with_flags
+
+    return decorate
+
+
+def _parameter(field: Field[Any], default: Any) -> inspect.Parameter:
+    name = flag(field.name)
+    option = typer.Option(
+        f"{name}/--no-{name[2:]}" if field.type is bool else name,
+        help=field.metadata["help"],
+        rich_help_panel=field.metadata.get("panel"),
+    )
+    return inspect.Parameter(
+        field.name, inspect.Parameter.KEYWORD_ONLY, default=default, annotation=Annotated[field.type, option]
+    )
