@@ -1,0 +1,90 @@
+"""JSON objects one at a time, whether they come one a line, pretty-printed or in an array."""
+
+import json
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from ende.data.formats.limits import MAX_JSON_DEPTH, MAX_RECORD
+from ende.data.formats.place import quoted
+from ende.data.formats.source import Source
+
+_DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is a data frame's null, and we could not write it
+_BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")  # joined files have byte-order marks in the middle
+_START = re.compile(r'[\s\[]*(?:\{\s*(?:"|\}|$)|(?<=\[)\]\s*$)')
+_LONGEST_LITERAL = 16  # an error this near the end of what was read may only mean that a token was cut
+_TOO_DEEP = f"this JSON nests more than {MAX_JSON_DEPTH} levels deep, which is the limit. Flatten it."
+
+
+def recognises(source: Source) -> bool:
+    if source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+        return True
+    first = "".join(source.head(1))
+    return bool(_START.match(first) or (first.strip() == "[" and _START.match("".join(source.head(2)))))
+
+
+def objects(source: Source) -> Iterator[dict[str, Any]]:
+    """Each top-level object, with `source.place` at its first line."""
+    place, pieces = source.place, source.pieces()
+    buffer, at, open_arrays = "", 0, 0
+    place.line = 1
+    while True:
+        gap = _BETWEEN.match(buffer, at).group()  # type: ignore[union-attr]  # the pattern matches everywhere
+        open_arrays += gap.count("[") - gap.count("]")
+        place.line += gap.count("\n")
+        at += len(gap)
+        if open_arrays > MAX_JSON_DEPTH:
+            raise place.error(_TOO_DEEP)
+        if at == len(buffer):
+            buffer, at = next(pieces, ""), 0
+            if buffer:
+                continue
+            if open_arrays:
+                raise place.error("broken JSON: the array's brackets do not match. Was the file cut short?")
+            return
+        if buffer[at] != "{":
+            found = quoted(buffer[at : at + 60].strip())
+            raise place.error(
+                f'expected a JSON object such as {{"text": ...}}, found {found}. Mend it or set --format.'
+            )
+        try:
+            record, end = _DECODER.raw_decode(buffer, at)
+        except json.JSONDecodeError as error:
+            cut = error.msg.startswith("Unterminated") or error.pos > len(buffer) - _LONGEST_LITERAL
+            if len(buffer) - at > MAX_RECORD:
+                raise source.too_large(place.line) from None
+            if cut and (more := _at_least(pieces, len(buffer) - at)):  # doubling keeps the time linear
+                buffer, at = buffer[at:] + more, 0
+                continue
+            line = place.line + buffer.count("\n", at, min(error.pos, len(buffer.rstrip())))
+            near = quoted(buffer[max(at, error.pos - 20) : error.pos + 20].strip())
+            raise place.error(f"broken JSON: {error.msg} (line {line}, near {near}). Mend this record.") from None
+        except RecursionError:
+            raise place.error(_TOO_DEEP) from None
+        except ValueError:
+            raise place.error("a number here has thousands of digits. Put it in quotes.") from None
+        if end - at > MAX_RECORD:
+            raise source.too_large(place.line)
+        if buffer.count("{", at, end) + buffer.count("[", at, end) > MAX_JSON_DEPTH and _too_deep(record):
+            raise place.error(_TOO_DEEP)
+        yield record
+        place.line += buffer.count("\n", at, end)
+        at = end
+
+
+def _at_least(pieces: Iterator[str], size: int) -> str:
+    taken = []
+    for piece in pieces:
+        taken.append(piece)
+        size -= len(piece)
+        if size <= 0:
+            break
+    return "".join(taken)
+
+
+def _too_deep(record: dict[str, Any]) -> bool:
+    level: list[Any] = [record]
+    for _ in range(MAX_JSON_DEPTH):
+        members = (member for value in level for member in (value.values() if isinstance(value, dict) else value))
+        level = [member for member in members if isinstance(member, dict | list)]
+    return bool(level)

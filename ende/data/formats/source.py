@@ -1,0 +1,89 @@
+"""One input file, read once from start to end in bounded memory. It may be a pipe."""
+
+from collections import deque
+from collections.abc import Iterator
+from pathlib import Path
+from typing import TextIO
+
+from ende.data.formats.limits import MAX_RECORD, MAX_RECORD_LINES
+from ende.data.formats.place import Place
+
+PIECE = 1 << 20  # characters read at a time from a long line
+Block = list[tuple[int, str]]  # numbered lines
+
+
+class Source:
+    def __init__(self, stream: TextIO, path: Path, id: str, place: Place, text_column: str | None = None) -> None:
+        self.stream = stream
+        self.path = path
+        self.id = id  # names the document of a file that holds just one
+        self.place = place
+        self.text_column = text_column
+        self._peeked: deque[str] = deque()
+        self._lines_read = 0
+        self._record_size = 0
+
+    def _read(self) -> str:
+        try:
+            piece = self.stream.readline(PIECE)
+        except UnicodeDecodeError as error:
+            self.place.line = self._lines_read + error.object.count(b"\n", 0, error.start) + 1
+            raise self.place.error("this is not UTF-8 text. Save the file as UTF-8.") from None
+        self._lines_read += piece.endswith(("\n", "\r"))
+        return piece
+
+    def head(self, lines: int = 1000) -> list[str]:
+        """The first lines that are not blank, without using them up. Long ones cut the look short."""
+        size = sum(map(len, self._peeked))
+        found = [piece for piece in self._peeked if piece.strip()]
+        while len(found) < lines and size < PIECE and (piece := self._read()):
+            self._peeked.append(piece)
+            size += len(piece)
+            if piece.strip():
+                found.append(piece)
+        return [line.rstrip("\r\n") for line in found[:lines]]
+
+    def pieces(self) -> Iterator[str]:
+        """Lines with their ends; a long line comes in several pieces."""
+        while self._peeked:
+            yield self._peeked.popleft()
+        yield from iter(self._read, "")
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        """Numbered lines with their ends. They count towards one record's size until `end_record`."""
+        number, line = 1, ""
+        for piece in self.pieces():
+            self._record_size += len(piece)
+            if self._record_size > MAX_RECORD:
+                raise self.too_large(number)
+            line += piece
+            if piece.endswith(("\n", "\r")):
+                yield number, line
+                number, line = number + 1, ""
+        if line:
+            yield number, line
+
+    def end_record(self) -> None:
+        self._record_size = 0
+
+    def blocks(self) -> Iterator[Block]:
+        """Runs of lines between blank lines, without their ends."""
+        block: Block = []
+        for number, line in self.lines():
+            if line.strip():
+                block.append((number, line.rstrip("\r\n")))
+                if len(block) > MAX_RECORD_LINES:
+                    raise self.too_large(block[0][0])
+                continue
+            if block:
+                yield block
+                block = []
+            self.end_record()
+        if block:
+            yield block
+
+    def too_large(self, line: int) -> Exception:
+        self.place.line = line
+        return self.place.error(
+            f"this record is over the limit of {MAX_RECORD:,} characters or {MAX_RECORD_LINES:,} lines. Split it."
+        )
