@@ -1,0 +1,1 @@
+"""Nested spans drawn for people: in a terminal and in a browser."""
