@@ -10,6 +10,10 @@ from ende.data.formats.offsets import check_range, checked
 from ende.data.formats.place import Place, quoted
 from ende.data.types import Document, Offsets, Span, Status, joined_offsets
 
+DISCONTINUOUS = "discontinuous entities left out"
+NOT_ENTITIES = "relations, events, notes and other annotations that are not entities, left out"
+MAYBE_UNSEEN = "documents without entities, taken as checked (the format cannot say; remove any that nobody looked at)"
+
 _HALF_CHARACTER = re.compile("[\ud800-\udfff]")  # left where a program cut an emoji in two
 _NOT_IN_TYPES = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
@@ -38,8 +42,9 @@ def from_text(place: Place, text: str, spans: Sequence[Span] | None, fields: Map
         del fields["tokens"]
     text, halves = _HALF_CHARACTER.subn("\ufffd", text)
     place.count("halves of characters (lone surrogates) replaced by U+FFFD", halves)
-    # A `status` or `error` that is not one of ours is the user's own field.
-    status = fields.pop("status") if fields.get("status") in get_args(Status) else None
+    # Any other `status` is the user's own field, as is "ok" on a record that has no entities to vouch for.
+    ours = fields.get("status") in get_args(Status) and (spans is not None or fields["status"] != "ok")
+    status = fields.pop("status") if ours else None
     error = fields.pop("error") if status and isinstance(fields.get("error"), str) else None
     entities = checked(text, spans or (), place)
     return Document(text, entities, tokens, fields, spans is not None, status, error, str(place))
@@ -93,3 +98,8 @@ def extras(document: Document) -> dict[str, Any]:
 def is_labelled(document: Document) -> bool:
     """Whether the entities are all that the text holds: somebody annotated it, or a prediction succeeded."""
     return document.status == "ok" if document.status else document.annotated
+
+
+def corrected(document: Document) -> Document:
+    """Once a person has annotated a document, how its prediction went no longer matters."""
+    return replace(document, status=None, error=None)

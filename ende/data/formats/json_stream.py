@@ -9,6 +9,8 @@ from ende.data.formats.limits import MAX_JSON_DEPTH, MAX_RECORD
 from ende.data.formats.place import quoted
 from ende.data.formats.source import Source
 
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+
 _DECODER = json.JSONDecoder(parse_constant=lambda _: None)  # NaN is a data frame's null, and we could not write it
 _BETWEEN = re.compile(r"[\s,\[\]\ufeff]*")  # joined files have byte-order marks in the middle
 _START = re.compile(r'[\s\[]*(?:\{\s*(?:"|\}|$)|(?<=\[)\]\s*$)')
@@ -17,7 +19,7 @@ _TOO_DEEP = f"this JSON nests more than {MAX_JSON_DEPTH} levels deep, which is t
 
 
 def recognises(source: Source) -> bool:
-    if source.path.suffix.lower() in (".json", ".jsonl", ".ndjson"):
+    if source.suffix in SUFFIXES:
         return True
     first = "".join(source.head(1))
     return bool(_START.match(first) or (first.strip() == "[" and _START.match("".join(source.head(2)))))
@@ -25,8 +27,8 @@ def recognises(source: Source) -> bool:
 
 def objects(source: Source) -> Iterator[dict[str, Any]]:
     """Each top-level object, with `source.place` at its first line."""
-    place, pieces = source.place, source.pieces()
-    buffer, at, open_arrays = "", 0, 0
+    place = source.place
+    buffer, at, open_arrays, count = "", 0, 0, 0
     place.line = 1
     while True:
         gap = _BETWEEN.match(buffer, at).group()  # type: ignore[union-attr]  # the pattern matches everywhere
@@ -36,12 +38,13 @@ def objects(source: Source) -> Iterator[dict[str, Any]]:
         if open_arrays > MAX_JSON_DEPTH:
             raise place.error(_TOO_DEEP)
         if at == len(buffer):
-            buffer, at = next(pieces, ""), 0
+            buffer, at = source.take(1), 0
             if buffer:
                 continue
             if open_arrays:
                 raise place.error("broken JSON: the array's brackets do not match. Was the file cut short?")
             return
+        place.record = count + 1 if open_arrays else 0  # an array often has one line
         if buffer[at] != "{":
             found = quoted(buffer[at : at + 60].strip())
             raise place.error(
@@ -53,7 +56,7 @@ def objects(source: Source) -> Iterator[dict[str, Any]]:
             cut = error.msg.startswith("Unterminated") or error.pos > len(buffer) - _LONGEST_LITERAL
             if len(buffer) - at > MAX_RECORD:
                 raise source.too_large(place.line) from None
-            if cut and (more := _at_least(pieces, len(buffer) - at)):  # doubling keeps the time linear
+            if cut and (more := source.take(len(buffer) - at)):  # doubling keeps the time linear
                 buffer, at = buffer[at:] + more, 0
                 continue
             line = place.line + buffer.count("\n", at, min(error.pos, len(buffer.rstrip())))
@@ -69,17 +72,7 @@ def objects(source: Source) -> Iterator[dict[str, Any]]:
             raise place.error(_TOO_DEEP)
         yield record
         place.line += buffer.count("\n", at, end)
-        at = end
-
-
-def _at_least(pieces: Iterator[str], size: int) -> str:
-    taken = []
-    for piece in pieces:
-        taken.append(piece)
-        size -= len(piece)
-        if size <= 0:
-            break
-    return "".join(taken)
+        at, count = end, count + 1
 
 
 def _too_deep(record: dict[str, Any]) -> bool:

@@ -1,8 +1,8 @@
 """Our own records. SpERT's layout is the same, in an array."""
 
 import json
+import re
 from collections.abc import Iterable, Iterator
-from dataclasses import asdict
 from typing import Any, TextIO
 
 from ende.data.formats.documents import extras, from_text, from_tokens, span, without
@@ -10,6 +10,8 @@ from ende.data.formats.place import Place
 from ende.data.types import Document, Span
 
 Record = dict[str, Any]
+
+_UNSAFE = re.compile("[\x7f-\x9f\u2028\u2029]")  # JSON allows them, but they steer terminals or end lines in editors
 
 
 def parse(record: Record, place: Place) -> Iterator[Document]:
@@ -43,18 +45,17 @@ def to_record(document: Document) -> Record:
     fields = extras(document)
     record = ({"id": fields["id"]} if "id" in fields else {}) | {"text": document.text} | fields
     if document.annotated or document.status or document.entities:
-        record["entities"] = [
-            {"start": entity.start, "end": entity.end, "text": document.text[entity.start : entity.end]}
-            | {key: value for key, value in without(asdict(entity), "text").items() if value is not None}
-            for entity in document.entities
-        ]
+        record["entities"] = [_entity_record(entity, document.text) for entity in document.entities]
     return record
 
 
+def _entity_record(entity: Span, text: str) -> Record:
+    record = {"start": entity.start, "end": entity.end, "text": text[entity.start : entity.end], "type": entity.type}
+    return record | {key: value for key in ("score", "match") if (value := getattr(entity, key)) is not None}
+
+
 def dumps(record: Record) -> str:
-    # These three end a line for str.splitlines and for some editors.
-    line = json.dumps(record, ensure_ascii=False)
-    return line.replace("\x85", r"\u0085").replace("\u2028", r"\u2028").replace("\u2029", r"\u2029")
+    return _UNSAFE.sub(lambda match: f"\\u{ord(match.group()):04x}", json.dumps(record, ensure_ascii=False))
 
 
 def dump_array(records: Iterable[Record], out: TextIO) -> None:

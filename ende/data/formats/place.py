@@ -1,6 +1,7 @@
 """Where a reader or writer stands, for errors and for the count of what it could not keep."""
 
 import reprlib
+import sys
 from collections import Counter
 from typing import Any, TypeVar
 
@@ -19,11 +20,12 @@ class Place:
     def __init__(self, name: str) -> None:
         self.name = name
         self.line = 0
+        self.record = 0  # where the line does not say enough
         self.counts: Counter[str] = Counter()
         self.first: dict[str, str] = {}
 
     def __str__(self) -> str:
-        return f"{self.name}:{self.line}" if self.line else self.name
+        return self.name + (f":{self.line}" if self.line else "") + (f", record {self.record}" if self.record else "")
 
     def error(self, message: str) -> EndeError:
         return EndeError(f"{self}: {message}")
@@ -57,7 +59,7 @@ class Place:
     def offset(self, value: Any) -> int:
         """A whole number, also as spreadsheets and data frames write it: "4" or 4.0."""
         try:
-            if not isinstance(value, bool) and float(value).is_integer():
+            if not isinstance(value, bool) and float(value).is_integer() and abs(float(value)) < sys.maxsize:
                 return int(float(value))
         except (TypeError, ValueError, OverflowError):
             pass

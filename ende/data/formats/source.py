@@ -1,13 +1,17 @@
 """One input file, read once from start to end in bounded memory. It may be a pipe."""
 
+import sys
 from collections import deque
 from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext
+from io import TextIOWrapper
 from pathlib import Path
 from typing import TextIO
 
 from ende.data.formats.limits import MAX_RECORD, MAX_RECORD_LINES
 from ende.data.formats.place import Place
 
+STDIN = Path("-")
 PIECE = 1 << 20  # characters read at a time from a long line
 Block = list[tuple[int, str]]  # numbered lines
 
@@ -16,6 +20,7 @@ class Source:
     def __init__(self, stream: TextIO, path: Path, id: str, place: Place, text_column: str | None = None) -> None:
         self.stream = stream
         self.path = path
+        self.suffix = path.suffix.lower()
         self.id = id  # names the document of a file that holds just one
         self.place = place
         self.text_column = text_column
@@ -45,9 +50,18 @@ class Source:
 
     def pieces(self) -> Iterator[str]:
         """Lines with their ends; a long line comes in several pieces."""
-        while self._peeked:
-            yield self._peeked.popleft()
-        yield from iter(self._read, "")
+        while piece := self._peeked.popleft() if self._peeked else self._read():
+            yield piece
+
+    def take(self, size: int) -> str:
+        """The next piece, and more until there are `size` characters or the file ends."""
+        taken = []
+        for piece in self.pieces():
+            taken.append(piece)
+            size -= len(piece)
+            if size <= 0:
+                break
+        return "".join(taken)
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends. They count towards one record's size until `end_record`."""
@@ -87,3 +101,14 @@ class Source:
         return self.place.error(
             f"this record is over the limit of {MAX_RECORD:,} characters or {MAX_RECORD_LINES:,} lines. Split it."
         )
+
+
+@contextmanager
+def opened(path: Path, id: str, place: Place, text_column: str | None = None) -> Iterator[Source]:
+    place.name, place.line, place.record = "standard input" if path == STDIN else str(path), 0, 0
+    with nullcontext(sys.stdin.buffer) if path == STDIN else path.open("rb") as raw:
+        stream = TextIOWrapper(raw, encoding="utf-8-sig", newline="")
+        try:
+            yield Source(stream, path, id, place, text_column)
+        finally:
+            stream.detach()  # or it would close standard input
