@@ -51,13 +51,15 @@ _FAULTS = """() => [...document.querySelectorAll(".drawing")].flatMap((drawing) 
       range.setStart(node, at);
       range.setEnd(node, at + mention.length);
       under ||= [...range.getClientRects()].every((word, i) =>
-        Math.abs(word.left - bars[i]?.left) < 1 && Math.abs(word.width - bars[i].width) < 6 && word.bottom <= bars[i].top);
+        Math.abs(word.left - bars[i]?.left) < 1 && Math.abs(word.width - bars[i].width) < 6
+        && word.bottom <= bars[i].top);
     }
     if (!under) faults.push(`not under its words: ${mark.title}`);
   }
   range.selectNode(node);
   const labels = boxes(drawing, ".label"), frame = drawing.getBoundingClientRect();
-  const meet = (a, b) => a !== b && a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom && b.top < a.bottom;
+  const meet = (a, b) =>
+    a !== b && a.left < b.right - 1 && b.left < a.right - 1 && a.top < b.bottom && b.top < a.bottom;
   const all = [...labels, ...boxes(drawing, ".bar"), ...range.getClientRects()];
   if (labels.some((label) => all.some((other) => meet(label, other)))) faults.push(`a label is covered: ${node.data}`);
   if (labels.some((l) => l.right > frame.right + 1 || l.bottom > frame.bottom)) faults.push(`cut off: ${node.data}`);

@@ -63,7 +63,7 @@ def test_hard_texts_are_drawn_truly_at_any_width(opened):
         assert drawing_faults(page) == []
         inner, middle, outer = (bar.bounding_box()["y"] for bar in page.locator(".row:first-child .bar").all())
         assert inner < middle < outer
-        page.set_viewport_size({"width": 340, "height": 800})
+        page.set_viewport_size({"width": 260, "height": 800})
         page.wait_for_function("() => document.querySelectorAll('.row:first-child .bar').length > 3")
         assert drawing_faults(page) == []
 

@@ -2,7 +2,8 @@
 // Bars are then placed under the characters' measured boxes. Users' strings enter the page only as text nodes.
 
 const TEXT_HEIGHT = 28;
-const LANE_HEIGHT = 21;
+const LANE_HEIGHT = 23;
+const LABEL_GAP = 6;
 const HUES = new Map(TYPES.map((type, i) => [type, (255 + i * 137.5) % 360]));
 const drawn = new WeakMap();
 const byId = (id) => document.getElementById(id);
@@ -29,7 +30,7 @@ function drawSpans(text, entities) {
     const mark = element("span", `mark${wrong ? " wrong" : ""}${faded ? " faded" : ""}`, label);
     mark.title = `${type}: ${text.slice(units[start], units[end])}`;
     mark.style.setProperty("--hue", HUES.get(type) ?? 0);
-    return { mark, label, start: units[start], end: units[end] };
+    return { mark, start: units[start], end: units[end] };
   });
   const layer = element("div", "layer", ...marks.map(({ mark }) => mark));
   layer.dir = "ltr";
@@ -38,54 +39,47 @@ function drawSpans(text, entities) {
   return drawing;
 }
 
-// An entity has one piece for each line that it lies on, and more where the text changes direction.
+// An entity has a piece on each line that it lies on. A piece has several bars where the text changes direction.
 function measure({ box, node, marks }) {
   const frame = box.getBoundingClientRect();
   const rightToLeft = box.matches(":dir(rtl)");
   const range = new Range();
-  return marks.map(({ mark, label, start, end }) => {
+  return marks.flatMap(({ mark, start, end }) => {
     range.setStart(node, start);
     range.setEnd(node, end);
-    const pieces = [...range.getClientRects()].map((rect) => ({
-      line: Math.floor((rect.top + rect.height / 2 - frame.top) / TEXT_HEIGHT),
-      left: rect.left - frame.left,
-      right: Math.min(rect.right, frame.right) - frame.left,
-    }));
-    const line = pieces[0]?.line ?? 0;
-    const first = pieces.filter((piece) => piece.line === line);
+    const label = mark.querySelector(".label");
     const width = label.offsetWidth;
-    const wanted = rightToLeft ? Math.max(...first.map((p) => p.right)) - width : Math.min(...first.map((p) => p.left));
-    const left = Math.max(0, Math.min(wanted, frame.width - width));
-    return { mark, label, pieces, caption: { line, left, right: left + width + 6 } };
+    const lineOf = (rect) => Math.floor((rect.top + rect.height / 2 - frame.top) / TEXT_HEIGHT);
+    return [...Map.groupBy(range.getClientRects(), lineOf)].map(([line, rects]) => {
+      const bars = rects.map((rect) => [Math.max(rect.left, frame.left), Math.min(rect.right, frame.right)]);
+      const edges = bars.flat();
+      const wanted = rightToLeft ? Math.max(...edges) - width : Math.min(...edges);
+      const left = Math.max(frame.left, Math.min(wanted, frame.right - width));
+      return { mark, label, line, bars, caption: [left, left + width + LABEL_GAP], origin: frame.left };
+    });
   });
 }
 
-// Inner entities come first, and each takes the first lane with room for its bars and its label.
-function place({ box }, measured) {
-  const taken = new Map();
-  const neighbours = (lane, { line }) => taken.get(`${lane} ${line}`) ?? [];
-  let lanes = 0;
-  for (const entity of measured) {
-    const needs = [...entity.pieces, entity.caption];
-    const collides = (lane) => needs.some((a) => neighbours(lane, a).some((b) => a.left < b.right && b.left < a.right));
-    for (entity.lane = 0; collides(entity.lane); ) entity.lane++;
-    for (const need of needs) taken.set(`${entity.lane} ${need.line}`, [...neighbours(entity.lane, need), need]);
-    lanes = Math.max(lanes, entity.lane + 1);
+// Inner entities come first, and each piece takes the first lane of its line with room for its bars and its label.
+function place({ box }, pieces) {
+  const lines = [];
+  for (const piece of pieces) {
+    const lanes = (lines[piece.line] ??= []);
+    const needs = [...piece.bars, piece.caption];
+    const hasRoom = (taken) => needs.every(([a, b]) => taken.every(([c, d]) => b <= c || d <= a));
+    if (!lanes.some(hasRoom)) lanes.push([]);
+    piece.lane = lanes.findIndex(hasRoom);
+    lanes[piece.lane].push(...needs);
+    piece.mark.replaceChildren();
   }
-  const room = lanes * LANE_HEIGHT;
+  const room = LANE_HEIGHT * lines.reduce((most, lanes) => Math.max(most, lanes.length), 0);
   Object.assign(box.style, { lineHeight: `${TEXT_HEIGHT + room}px`, top: `${-room / 2}px` });
-  for (const { mark, label, pieces, caption, lane } of measured) {
-    const at = ({ line, left }) => ({
-      left: `${left}px`,
-      top: `${line * (TEXT_HEIGHT + room) + TEXT_HEIGHT - 2 + lane * LANE_HEIGHT}px`,
-    });
-    Object.assign(label.style, at(caption));
-    const bars = pieces.map((piece) => {
-      const bar = element("span", "bar");
-      Object.assign(bar.style, at(piece), { width: `${piece.right - piece.left}px` });
-      return bar;
-    });
-    mark.replaceChildren(...bars, label);
+  for (const { mark, label, line, lane, bars, caption, origin } of pieces) {
+    const top = `${line * (TEXT_HEIGHT + room) + TEXT_HEIGHT - 1 + lane * LANE_HEIGHT}px`;
+    const add = (part, left, style) =>
+      Object.assign(mark.appendChild(part).style, { top, left: `${left - origin}px`, ...style });
+    for (const [left, right] of bars) add(element("span", "bar"), left, { width: `${right - left}px` });
+    add(label.cloneNode(true), caption[0]);
   }
 }
 
