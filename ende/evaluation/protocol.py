@@ -9,6 +9,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from ende.console import track
+from ende.data.episodes import Episode
 from ende.data.sampling import as_sentences, draw_shots
 from ende.data.types import Document
 from ende.errors import EndeError
@@ -63,6 +64,10 @@ def fold_trials(
     for fold in range(folds):
         train = [document for position, document in enumerate(shuffled) if position % folds != fold]
         yield draw_trial(train, shuffled[fold::folds], shots, seed + fold, limit)
+
+
+def episode_trials(episodes: Sequence[Episode], seed: int = 0, limit: int | None = None) -> list[Trial]:
+    return [draw_trial(episode.support, episode.query, None, seed + i, limit) for i, episode in enumerate(episodes)]
 
 
 def run_trial(method: Method, trial: Trial, predictions: list[Document] | None = None) -> Result:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from math import sqrt
 from statistics import fmean, stdev
 
@@ -58,14 +58,18 @@ def _mean(trials: Iterable[Accuracy]) -> Mean:
     )
 
 
-def summarise(results: Sequence[Result]) -> Summary:
+def summarise(results: Sequence[Result], pooled: bool = False) -> Summary:
+    """With `pooled`, the overall rates are the pooled ones and not means."""
     scores = [result.scores for result in results]
     types = sorted({type_ for trial in scores for type_ in trial.by_type})
     calibrated = [trial.calibration for trial in scores if trial.calibration]
     overall = _mean(scores)
+    together = accuracy(overall.gold, sum(s.predicted for s in scores), sum(s.correct for s in scores))
+    if pooled:
+        overall = replace(overall, precision=together.precision, recall=together.recall, f1=together.f1)
     return Summary(
         **vars(overall),
-        pooled=accuracy(overall.gold, sum(s.predicted for s in scores), sum(s.correct for s in scores)),
+        pooled=together,
         by_type={type_: _mean(s.by_type[type_] for s in scores if type_ in s.by_type) for type_ in types},
         nested=_mean(s.nested for s in scores),
         fp_span=sum(s.fp_span for s in scores),
@@ -92,3 +96,7 @@ def paired_difference(first: Sequence[float], second: Sequence[float]) -> Differ
         return Difference(mean, None)
     margin = float(t.ppf(0.975, count - 1)) * stdev(differences) / sqrt(count)
     return Difference(mean, (mean - margin, mean + margin))
+
+
+def compare(first: Summary, second: Summary) -> Difference:
+    return paired_difference(*([run.scores.f1 for run in summary.runs] for summary in (first, second)))

@@ -1,0 +1,53 @@
+import json
+from collections.abc import Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+from ende.cli.options import JsonOption
+from ende.console import note
+from ende.errors import EndeError
+
+
+def score(
+    gold: Annotated[Path, typer.Argument(help="The right entities, in any format.")],
+    predicted: Annotated[Path, typer.Argument(help="Predictions for the same records, in order.")],
+    format: Annotated[str | None, typer.Option(help="The gold file's format. Default: detected.")] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Score predictions: an entity is right when its start, end and type all are."""
+    from ende.data.formats import read_documents
+    from ende.data.formats.documents import is_labelled
+    from ende.evaluation import metrics
+    from ende.evaluation.tables import print_scores
+
+    truths, guesses = list(read_documents(gold, format)), list(read_documents(predicted))
+    metrics.check_aligned(truths, guesses)
+    kept = [i for i, truth in enumerate(truths) if is_labelled(truth)]
+    if not kept:
+        raise EndeError(f"{gold}: no record is annotated. Give the gold file first, then the predictions.")
+    if not any(guess.annotated or guess.status for guess in guesses):
+        raise EndeError(f"{predicted}: no record has entities or a status. Give the file that `ende extract` wrote.")
+    if len(kept) < len(truths):
+        note(f"note: records left out because the gold file does not annotate them: {len(truths) - len(kept):,}")
+    scores = metrics.score([truths[i] for i in kept], [guesses[i] for i in kept])
+    if as_json:
+        print(json.dumps(asdict(scores)))
+    else:
+        print_scores(scores)
+    refuse_failures(scores.failed, scores.records)
+
+
+def refuse_failures(failed: Mapping[str, int], records: int) -> None:
+    if failed:
+        kinds = ", ".join(f"{count:,} {status}" for status, count in failed.items())
+        raise EndeError(
+            f"{sum(failed.values()):,} of {records:,} predictions are not ok ({kinds}). "
+            "Their missing entities count as misses, so recall is understated."
+        )
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(score)
