@@ -1,6 +1,6 @@
 """An encoder with a head, as a `Method`."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
 from typing import Any
@@ -22,7 +22,7 @@ from ende.runtime.devices import pick_device
 
 MAX_SUPPORT_WORDS = 20_000  # every query is compared with all of the support set
 QUERY_SENTENCES = 32
-_WORD_HEADS = {"proto": Proto, "nnshot": NNShot, "structshot": StructShot}
+_WORD_HEADS: dict[str, Callable[[], Head[Any]]] = {"proto": Proto, "nnshot": NNShot, "structshot": StructShot}
 
 
 class Baseline(nn.Module):
