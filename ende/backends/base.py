@@ -2,18 +2,13 @@
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from typing import Protocol
 
 from ende.data.types import Sentence
 from ende.method import Prediction
-from ende.retriever.base import Demonstration
+from ende.prompting.render import Prompt
 
-
-@dataclass(frozen=True)
-class Prompt:
-    text: str
-    demonstrations: Sequence[Demonstration]  # those that fitted, the most useful first
+__all__ = ["Backend", "Prompt"]
 
 
 class Backend(Protocol):

@@ -1,7 +1,7 @@
 """Flags that several commands share, each defined once."""
 
 import inspect
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 from dataclasses import Field, fields, is_dataclass
 from functools import wraps
 from pathlib import Path
@@ -10,12 +10,37 @@ from typing import Annotated, Any
 import typer
 
 from ende.backends.settings import flag
+from ende.data.types import Document
+from ende.errors import EndeError
 
 DEFAULT_INDEX = Path("indexes/default")
 IndexOption = Annotated[Path, typer.Option("--index", help="The index folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]
+SentenceOption = Annotated[str | None, typer.Option("--sentence", help="A text to use in place of files.")]
+FilesArgument = Annotated[
+    list[Path] | None, typer.Argument(metavar="FILE...", help="Texts in any format, or - for standard input.")
+]
+FormatOption = Annotated[str | None, typer.Option("--format", help="The input's format. Default: detected.")]
+TextColumnOption = Annotated[str | None, typer.Option("--text-column", help="The column of a table that holds text.")]
+ToOption = Annotated[str | None, typer.Option("--to", help="The output's format. Default: by its suffix, or jsonl.")]
 
 Command = Callable[..., None]
+
+
+def read_input(
+    sentence: str | None, files: list[Path] | None, format: str | None, text_column: str | None
+) -> Iterator[Document]:
+    """The documents that the user gave. A missing file is told at once, before any model loads."""
+    from ende.data.formats import read_documents
+
+    if (sentence is None) == (not files):
+        raise EndeError("Give either files or --sentence.")
+    if sentence is not None:
+        return iter([Document(sentence, annotated=False)])
+    for path in files or ():
+        if str(path) != "-" and not path.exists():
+            raise EndeError(f"{path}: no such file or folder. Check the path.")
+    return (document for path in files or () for document in read_documents(path, format, text_column))
 
 
 def with_settings(

@@ -1,0 +1,128 @@
+import json
+import sys
+from collections.abc import Iterable, Mapping
+from dataclasses import asdict
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Literal
+
+import typer
+
+from ende.backends.settings import RunSettings
+from ende.cli import options
+from ende.console import note, track
+from ende.data.types import Document
+from ende.errors import EndeError
+from ende.method import Predictor
+
+if TYPE_CHECKING:
+    from ende.jobs.summary import Summary
+
+MethodName = Literal["ende", "cdap", "proto", "nnshot", "structshot"]
+_PRICE = "With --dry-run: the price of a million {} tokens."
+
+
+@options.with_settings()
+def extract(
+    settings: RunSettings,
+    files: options.FilesArgument = None,
+    sentence: options.SentenceOption = None,
+    index: options.IndexOption = options.DEFAULT_INDEX,
+    out: Annotated[Path | None, typer.Option(help="Write here. The same command resumes a run that stopped.")] = None,
+    to: options.ToOption = None,
+    format: options.FormatOption = None,
+    text_column: options.TextColumnOption = None,
+    as_json: options.JsonOption = False,
+    dry_run: Annotated[bool, typer.Option("--dry-run", help="Count requests and tokens, and send nothing.")] = False,
+    input_price: Annotated[float | None, typer.Option(min=0, help=_PRICE.format("prompt"))] = None,
+    output_price: Annotated[float | None, typer.Option(min=0, help=_PRICE.format("reply"))] = None,
+    method: Annotated[MethodName, typer.Option(help="A baseline takes --model and --support, not an index.")] = "ende",
+    support: Annotated[Path | None, typer.Option(help="A baseline's annotated examples.")] = None,
+) -> None:
+    """Find the entities in a sentence or in files."""
+    from ende.data.formats import write_documents
+    from ende.jobs.job import open_job
+    from ende.jobs.summary import Summary
+
+    documents = options.read_input(sentence, files, format, text_column)
+    if settings.backend != "openai" and (settings.base_url or settings.api_key_env or dry_run):
+        raise EndeError("--base-url, --api-key-env and --dry-run are for an endpoint. Add --backend openai.")
+    if (input_price is not None or output_price is not None) and (not dry_run or None in (input_price, output_price)):
+        raise EndeError("For a cost, give --dry-run with both --input-price and --output-price.")
+    if (method == "ende") != (support is None) or (method != "ende" and settings.backend == "openai"):
+        raise EndeError("--method and --support go together, and take no --backend. ende itself uses --index.")
+    if dry_run:
+        _dry_run(documents, index, settings, input_price, output_price, as_json)
+        return
+
+    predictor, identity = _baseline(method, support, settings) if support else _ende(index, settings)
+    if out and str(out) != "-" and (out.is_file() or out.is_dir() or not out.exists()):
+        with open_job(documents, out, to, identity) as job:
+            summary = job.run(predictor)
+    else:
+        summary = Summary()
+        results = summary.watch(predictor.extract_all(documents), None)
+        if sentence is not None and sys.stdout.isatty() and not (as_json or to or out):
+            _draw(*results)
+        else:
+            write_documents(results, out or "-", to)
+    finish(summary, predictor.backend.counts if hasattr(predictor, "backend") else {})
+
+
+def finish(summary: "Summary", counts: Mapping[str, int]) -> None:
+    note(summary.line(counts))
+    if summary.failures:
+        raise typer.Exit(1)
+
+
+def _ende(index: Path, settings: RunSettings) -> tuple[Predictor, dict[str, object]]:
+    from ende.extractor import Extractor
+    from ende.jobs.identity import run_identity
+
+    extractor = Extractor.load(index, **vars(settings))
+    return extractor, run_identity(extractor.fingerprint, settings)
+
+
+def _baseline(method: str, support: Path, settings: RunSettings) -> tuple[Predictor, dict[str, object]]:
+    from ende.baselines import load_method
+    from ende.data.formats import read_annotated
+    from ende.jobs.identity import content_digest
+
+    examples = read_annotated(support)
+    predictor = load_method(method, settings.model, settings.device).fit(examples, seed=0)
+    model = settings.model and content_digest(Path(settings.model))
+    return predictor, {"--method": method, "--model": model, "--support": content_digest(support)}
+
+
+def _draw(document: Document) -> None:
+    from rich.console import Console
+
+    from ende.display.terminal import draw
+
+    Console().print(draw(document))
+
+
+def _dry_run(
+    documents: Iterable[Document],
+    index: Path,
+    settings: RunSettings,
+    input_price: float | None,
+    output_price: float | None,
+    as_json: bool,
+) -> None:
+    from ende.backends.openai import OpenAIBackend
+    from ende.extractor import Extractor
+    from ende.jobs.estimate import estimate
+
+    extractor = Extractor.load(index, **vars(settings))
+    sentences = (sentence for document in track(documents, "Counting") for sentence in extractor.split(document))
+    total = estimate(OpenAIBackend(extractor.retriever, settings), sentences)
+    figures = asdict(total)
+    if input_price is not None and output_price is not None:
+        figures |= total.costs(input_price, output_price)
+    lines = (f"{name.replace('_', ' ')}: {value:,}" for name, value in figures.items())
+    print(json.dumps(figures) if as_json else "\n".join(lines))
+    note("Nothing was sent. Tokens are estimated, and a reasoning model's thoughts come on top.")
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(extract)

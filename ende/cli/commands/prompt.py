@@ -1,0 +1,81 @@
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import TYPE_CHECKING, Annotated, Any
+
+import typer
+
+from ende.backends.settings import RunSettings
+from ende.cli import options
+from ende.data.types import Document
+from ende.errors import EndeError
+
+if TYPE_CHECKING:
+    from ende.backends.base import Prompt
+
+_NOT_SENT = {"threshold", "base_url", "api_key_env", "concurrency", "timeout", "cache"}
+
+
+@options.with_settings(without=_NOT_SENT, defaults={"backend": "openai"})
+def prompt(
+    settings: RunSettings,
+    files: options.FilesArgument = None,
+    sentence: options.SentenceOption = None,
+    index: options.IndexOption = options.DEFAULT_INDEX,
+    format: options.FormatOption = None,
+    text_column: options.TextColumnOption = None,
+    explain: Annotated[bool, typer.Option("--explain", help="Add each demonstration's score in each view.")] = False,
+    as_json: options.JsonOption = False,
+) -> None:
+    """Print each sentence's prompt, ready to paste into any chat model. Nothing is sent."""
+    from ende.backends.writing import RETRIEVAL_BATCH
+    from ende.data.formats.jsonl import dumps
+    from ende.extractor import Extractor
+    from ende.runtime.batching import chunks
+
+    documents = options.read_input(sentence, files, format, text_column)
+    if settings.backend == "spans":
+        raise EndeError("The spans back end uses no prompt. Choose another --backend.")
+    if sentence is not None and not sentence.strip():
+        raise EndeError("--sentence is empty. Give it some text.")
+    extractor = Extractor.load(index, **vars(settings))
+    sentences = (part for document in documents for part in extractor.split(replace(document, entities=())))
+    gap = ""
+    for batch in chunks(sentences, RETRIEVAL_BATCH):
+        for prompts in extractor.backend.prompts(batch):
+            if as_json:
+                print(dumps(_record(prompts, explain)))
+                continue
+            for one in prompts:
+                print(f"{gap}{one.text}{_explanation(one) if explain else ''}")
+                gap = "\n-----\n\n"
+
+
+def _record(prompts: Sequence["Prompt"], explain: bool) -> dict[str, Any]:
+    """The t5 back end has a prompt for each proposed span. Those after the first are listed under "further"."""
+    from ende.data.formats import to_record
+
+    if not prompts:
+        return {"prompt": "", "demonstrations": []}
+    first, *further = prompts
+    demonstrations = []
+    for demonstration in first.demonstrations:
+        example = demonstration.sentence
+        scores = {"scores": {view: round(float(score), 4) for view, score in demonstration.scores.items()}}
+        document = Document(example.text, tuple(map(example.in_characters, example.entities)))
+        demonstrations.append(to_record(document) | (scores if explain else {}))
+    more = {"further": [_record([one], explain) for one in further]} if further else {}
+    return {"prompt": first.text, "demonstrations": demonstrations, **more}
+
+
+def _explanation(prompt: "Prompt") -> str:
+    from ende.prompting.render import one_line
+
+    lines = ["", "", "Demonstrations, with their scores in each view:"]
+    for rank, demonstration in enumerate(prompt.demonstrations, 1):
+        scores = "  ".join(f"{view} {score:.2f}" for view, score in demonstration.scores.items())
+        lines += [f"{rank:>3}. {one_line(demonstration.sentence.text)}", f"     {scores}"]
+    return "\n".join(lines)
+
+
+def register(app: typer.Typer) -> None:
+    app.command()(prompt)

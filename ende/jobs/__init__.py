@@ -1,0 +1,1 @@
+"""Long runs that lose nothing: resuming, estimates, summaries and the Batch API."""
