@@ -1,0 +1,32 @@
+"""Where models run, and in what precision."""
+
+import shutil
+from typing import TYPE_CHECKING
+
+from ende.errors import EndeError
+
+if TYPE_CHECKING:
+    import torch
+
+
+def pick_device(name: str = "auto") -> str:
+    # Without NVIDIA's driver there is no CUDA, and torch need not be imported to learn that.
+    if name == "cpu" or (name == "auto" and not shutil.which("nvidia-smi")):
+        return "cpu"
+    if name != "auto" and name.partition(":")[0] != "cuda":
+        raise EndeError(f"Unknown device {name!r}. Use auto, cpu, cuda or cuda:N.")
+    import torch
+
+    if torch.cuda.is_available():
+        return "cuda" if name == "auto" else name
+    if name == "auto":
+        return "cpu"
+    raise EndeError(f"Device {name!r} was asked for, but torch finds no CUDA device. Use --device cpu.")
+
+
+def fast_dtype(device: str) -> "torch.dtype":
+    """bf16 where the hardware has it: elsewhere it is slower than fp32. T5 overflows in fp16."""
+    import torch
+
+    native = torch.cpu._is_avx512_bf16_supported() if device == "cpu" else torch.cuda.is_bf16_supported()
+    return torch.bfloat16 if native else torch.float32

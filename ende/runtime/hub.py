@@ -1,0 +1,113 @@
+"""Frozen models by name: exported on first use, then opened from the user's cache folder without torch."""
+
+import hashlib
+import json
+import os
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import lru_cache
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+from filelock import FileLock
+from platformdirs import user_cache_path
+from tokenizers import Tokenizer
+
+from ende.console import note
+from ende.errors import EndeError
+from ende.runtime.graphs import Graph, open_graph
+
+if TYPE_CHECKING:
+    from torch import Tensor, nn
+
+
+@dataclass(frozen=True)
+class Definition:
+    """A model in torch, with what is needed to export and to feed it."""
+
+    module: "nn.Module"
+    example: "tuple[Tensor, ...]"
+    facts: dict[str, Any]  # as JSON; "tokenizer" is a serialised `tokenizers.Tokenizer`
+    int8: bool = True
+
+
+@dataclass(frozen=True)
+class FrozenModel:
+    run: Graph
+    facts: dict[str, Any]
+
+    def tokenizer(self) -> Tokenizer:
+        tokenizer = Tokenizer.from_str(self.facts["tokenizer"])
+        tokenizer.no_padding()
+        tokenizer.no_truncation()
+        tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
+        return tokenizer
+
+
+@lru_cache(maxsize=6)
+def load_frozen(definer: str, name: str, device: str) -> FrozenModel:
+    """`definer` is "module:function", from a model's name to its `Definition`. It is imported only to export."""
+    if device != "cpu":
+        from ende.runtime.export import as_graph
+
+        definition = _define(definer, name)
+        return FrozenModel(as_graph(definition.module, device, reduced_precision=definition.int8), definition.facts)
+    stem = user_cache_path("ende") / "models" / _cache_key(definer, name)
+    graph, facts = stem.with_suffix(".onnx"), stem.with_suffix(".json")
+    if not facts.exists():
+        stem.parent.mkdir(parents=True, exist_ok=True)
+        with FileLock(stem.with_suffix(".lock")):
+            if not facts.exists():
+                _export(definer, name, graph, facts)
+    return FrozenModel(open_graph(graph), json.loads(facts.read_bytes()))
+
+
+def _export(definer: str, name: str, graph: Path, facts: Path) -> None:
+    note(f"Preparing {Path(name).name} for this machine (once).")
+    from ende.runtime.export import export
+
+    definition = _define(definer, name)
+    graph.write_bytes(export(definition.module, definition.example, definition.int8))
+    # The facts come last and whole, so they mark a finished export.
+    facts.with_suffix(".part").write_text(json.dumps(definition.facts))
+    facts.with_suffix(".part").replace(facts)
+
+
+def _define(definer: str, name: str) -> Definition:
+    module, function = definer.split(":")
+    define: Callable[[str], Definition] = getattr(import_module(module), function)
+    try:
+        return define(name)
+    except (OSError, ValueError) as error:
+        raise _unusable(name, error) from error
+
+
+def _cache_key(definer: str, name: str) -> str:
+    """Changes with the weights, and with the code that defines and exports them."""
+    package = Path(__file__).parents[2]
+    sources = [definer.split(":")[0].replace(".", "/"), "ende/runtime/export", "ende/runtime/quantise"]
+    digest = hashlib.sha256(f"{definer} {_weights_version(name)}".encode())
+    for source in sources:
+        digest.update((package / f"{source}.py").read_bytes())
+    return digest.hexdigest()[:24]
+
+
+def _weights_version(name: str) -> str:
+    if os.path.isfile(name):  # noqa: PTH113 (it tolerates names too long to be paths)
+        return hashlib.sha256(Path(name).read_bytes()).hexdigest()
+    if os.path.isdir(name):  # noqa: PTH112
+        files = sorted(path for path in Path(name).resolve().rglob("*") if path.is_file())
+        return str([(path, path.stat().st_size, path.stat().st_mtime_ns) for path in files])
+    from huggingface_hub import hf_hub_download, try_to_load_from_cache
+
+    try:
+        config = try_to_load_from_cache(name, "config.json")
+        return config if isinstance(config, str) else hf_hub_download(name, "config.json")  # the path holds the commit
+    except (OSError, ValueError) as error:
+        raise _unusable(name, error) from error
+
+
+def _unusable(name: str, error: Exception) -> EndeError:
+    cause = str(error).strip().partition("\n")[0]
+    return EndeError(f"Cannot load the model {name!r}: {cause} Give a Hugging Face model's name or a local folder.")

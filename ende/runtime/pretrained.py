@@ -1,0 +1,86 @@
+"""The frozen encoders in torch, as they are exported."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from typing import Any
+
+import torch
+from torch import Tensor, nn
+from transformers import AutoConfig, AutoModel, AutoModelForTextEncoding, AutoTokenizer
+from transformers.models.auto.modeling_auto import MODEL_FOR_TEXT_ENCODING_MAPPING
+from transformers.utils import logging
+
+from ende.runtime.hub import Definition
+
+MAX_PIECES = 510  # t5-base declares no limit, but was trained on 512
+
+
+@contextmanager
+def quiet_loading() -> Iterator[None]:
+    """Without reports on the heads that we leave out."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    logging.disable_progress_bar()
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.enable_progress_bar()
+
+
+def _joined(hidden: Sequence[Tensor], layers: Sequence[int]) -> Tensor:
+    return torch.stack([hidden[layer] for layer in layers], dim=2)  # [batch, pieces, layers, width]
+
+
+class WordModel(nn.Module):
+    def __init__(self, encoder: Any, depth: int) -> None:
+        super().__init__()
+        self.encoder = encoder
+        self.layers = [round(depth * third / 3) for third in (1, 2, 3)]
+
+    def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
+        hidden = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
+        return _joined(hidden, self.layers)
+
+
+class SentenceModel(nn.Module):
+    """A sentence's vector, and from the same pass the states that the built-in parser reads."""
+
+    def __init__(self, model: Any) -> None:
+        super().__init__()
+        self.model = model
+        config = model[0].auto_model.config
+        config.output_hidden_states = True
+        self.layers = [round(config.num_hidden_layers * sixth / 6) for sixth in (1, 3, 5)]
+
+    def forward(self, ids: Tensor, mask: Tensor) -> tuple[Tensor, Tensor]:
+        features = self.model({"input_ids": ids, "attention_mask": mask})
+        return _joined(features["all_layer_embeddings"], self.layers), features["sentence_embedding"]
+
+
+def word_model(name: str) -> Definition:
+    with quiet_loading():
+        config = AutoConfig.from_pretrained(name)
+        loader = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
+        model = loader.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
+        tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
+    encoder = model.get_encoder() if config.is_encoder_decoder else model
+    return _definition(WordModel(encoder, config.num_hidden_layers), tokenizer)
+
+
+def sentence_model(name: str) -> Definition:
+    from sentence_transformers import SentenceTransformer
+
+    with quiet_loading():
+        model = SentenceTransformer(name, device="cpu", model_kwargs={"attn_implementation": "eager"}).float()
+    return _definition(SentenceModel(model), model.tokenizer)
+
+
+def _definition(module: nn.Module, tokenizer: Any) -> Definition:
+    ids = torch.tensor([[5, 6, 7, 8], [5, 6, 7, 0]])
+    facts = {
+        "tokenizer": tokenizer.backend_tokenizer.to_str(),
+        "unknown": tokenizer.unk_token_id,
+        "window": min(tokenizer.model_max_length, MAX_PIECES),
+    }
+    return Definition(module, (ids, (ids > 0).long()), facts)

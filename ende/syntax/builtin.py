@@ -1,0 +1,72 @@
+"""English tags and trees from the shipped model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from ende.data.types import Sentence, Span
+from ende.runtime.batching import by_equal_length
+from ende.runtime.hub import load_frozen
+
+WEIGHTS = Path(__file__).with_name("english.safetensors")
+STATE_MODEL = "sentence-transformers/all-MiniLM-L6-v2"
+_KEEP_BRACKET = 0.4  # the probability above which a span may be a phrase
+
+
+def word_shapes(tokens: Sequence[str]) -> np.ndarray:
+    """What an uncased encoder cannot see: [words, 10]."""
+    return np.array(
+        [
+            (
+                word[0].isupper(),
+                word.isupper(),
+                word.isupper() and len(word) > 1,
+                word.islower(),
+                any(map(str.isupper, word[1:])),
+                any(map(str.isdigit, word)),
+                word.isalpha(),
+                "-" in word,
+                not any(map(str.isalnum, word)),
+                i == 0,
+            )
+            for i, word in enumerate(tokens)
+        ],
+        np.float32,
+    )
+
+
+class BuiltinAnalyser:
+    def __init__(self, weights: Path = WEIGHTS, device: str = "cpu") -> None:
+        self._model = load_frozen("ende.syntax.network:parser", str(weights), device)
+
+    def parse(self, sentences: Sequence[Sentence], states: Sequence[np.ndarray]) -> list[tuple[Sentence, np.ndarray]]:
+        """From STATE_MODEL's word states: each sentence with its syntax, and P(noun phrase) by [first, last] word."""
+        tags, phrases = self._model.facts["tags"], self._model.facts["phrases"]
+        nominal = np.array([not {"NP", "WHNP"}.isdisjoint(label.split("+")) for label in phrases], np.float32)
+        parsed = {}
+        for batch in by_equal_length([len(sentence) for sentence in sentences], 512):
+            length = len(sentences[batch[0]])
+            first, last = np.triu_indices(length)
+            shapes = np.stack([word_shapes(sentences[i].tokens) for i in batch])
+            tag_scores, span_scores = self._model.run(np.stack([states[i] for i in batch]), shapes, first, last)
+            for i, best_tags, chances in zip(batch, tag_scores.argmax(-1), np.exp(span_scores), strict=True):
+                noun_phrases = np.zeros((length, length), np.float32)
+                noun_phrases[first, last] = chances @ nominal
+                pos = tuple(tags[tag] for tag in best_tags)
+                tree = _brackets(chances, first, last + 1, phrases)
+                parsed[i] = replace(sentences[i], pos=pos, constituents=tree), noun_phrases
+        return [parsed[i] for i in range(len(sentences))]
+
+
+def _brackets(chances: np.ndarray, starts: np.ndarray, ends: np.ndarray, phrases: Sequence[str]) -> tuple[Span, ...]:
+    """The likeliest first, skipping any that would cross one already taken."""
+    likely = np.flatnonzero(chances[:, 0] < 1 - _KEEP_BRACKET)
+    kept: list[tuple[int, int, str]] = []
+    for i in likely[np.argsort(chances[likely, 0])]:
+        start, end = int(starts[i]), int(ends[i])
+        if not any(a < start < b < end or start < a < end < b for a, b, _ in kept):
+            kept.append((start, end, phrases[1 + chances[i, 1:].argmax()]))
+    kept.sort(key=lambda bracket: (bracket[0], -bracket[1]))
+    return tuple(Span(start, end, label) for start, end, chain in kept for label in chain.split("+"))
