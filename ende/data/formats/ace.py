@@ -7,7 +7,7 @@ from itertools import pairwise
 from ende.data.formats.documents import from_tokens, span
 from ende.data.formats.place import quoted
 from ende.data.formats.source import Source
-from ende.data.types import Document
+from ende.data.types import Document, Span
 
 _ENTITY = re.compile(r"\s*(\d+),([1-9]\d*)(?:,\d+,\d+)? +(\S+)\s*")  # the second pair is the head word
 
@@ -28,7 +28,9 @@ def recognises(source: Source) -> bool:
 def read(source: Source) -> Iterator[Document]:
     place = source.place
     for block in source.blocks():
-        tokens, spans, fields = block[0][1].split(), [], {}
+        tokens = block[0][1].split()
+        spans: list[Span] = []
+        fields: dict[str, list[str]] = {}
         for place.line, line in block[1:]:
             if _holds_entities(line) and not spans:
                 for part in line.rstrip("| ").split("|"):

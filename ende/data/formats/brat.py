@@ -18,19 +18,24 @@ _LINE = re.compile(r"\S(?:[^\r\n]*\S)?")
 _POSITION = re.compile(r"^\d{6,}__")  # our file names start with this, so that the folder keeps the documents' order
 
 
+def beside(path: Path, suffix: str) -> Path | None:
+    """The other file of the pair, if there is one."""
+    return next(filter(Path.is_file, (path.with_suffix(suffix), path.with_suffix(suffix.upper()))), None)
+
+
 def recognises(source: Source) -> bool:
-    return source.suffix == ".ann" or (source.suffix == ".txt" and source.path.with_suffix(".ann").is_file())
+    return source.suffix == ".ann" or (source.suffix == ".txt" and bool(beside(source.path, ".ann")))
 
 
 def read(source: Source) -> Iterator[Document]:
     place, path = source.place, source.path
-    if path == STDIN or not path.with_suffix(".txt").is_file():
+    if path == STDIN or not (text_path := beside(path, ".txt")):
         raise place.error("brat needs each text in NAME.txt, beside its NAME.ann. Put the pair in one folder.")
-    with opened(path.with_suffix(".txt"), source.id, place) as text_file:
+    with opened(text_path, source.id, place) as text_file:
         text = plain.whole(text_file)
     spans = None
-    if path.with_suffix(".ann").is_file():
-        with opened(path.with_suffix(".ann"), source.id, place) as annotations:
+    if annotations_path := beside(path, ".ann"):
+        with opened(annotations_path, source.id, place) as annotations:
             spans = list(_spans(annotations, text))
         place.line = 0
         place.count(MAYBE_UNSEEN, not spans)

@@ -1,5 +1,6 @@
 """Annotations that contradict each other. They are reported, and left as they are."""
 
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -13,7 +14,7 @@ def case_variants(types: Iterable[str]) -> list[list[str]]:
     """Groups of types that differ only in case."""
     groups = defaultdict(set)
     for type in types:
-        groups[type.casefold()].add(type)
+        groups[unicodedata.normalize("NFKC", type).casefold()].add(type)
     return sorted(sorted(group) for group in groups.values() if len(group) > 1)
 
 

@@ -1,85 +1,55 @@
-"""CoNLL columns: a token a line, then one tag column or one for each depth of nesting."""
+"""CoNLL columns: a token a line, with one tag column or one for each depth of nesting."""
 
 import re
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from itertools import zip_longest
 from typing import TextIO
 
-from ende.data.formats import tags
+from ende.data.formats import conll_columns, tags
+from ende.data.formats.conll_columns import DOCUMENT_START, Layout
 from ende.data.formats.documents import from_tokens, is_labelled
 from ende.data.formats.limits import MAX_CONLL_COLUMNS
 from ende.data.formats.place import Place, quoted
-from ende.data.formats.source import Source
+from ende.data.formats.source import Block, Source
 from ende.data.splitting import split
 from ende.data.types import Document, Sentence
 
-SUFFIXES = (".conll", ".iob", ".iob2", ".bio", ".bioes", ".bmes")
-
-_CHUNKS = {"", "NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"}
-_DOCUMENT_START = "-DOCSTART-"
-_UNWRITABLE = re.compile(rf"[\t\r\n]|^{_DOCUMENT_START}$")
-
-
-def _cells(line: str) -> list[str]:
-    if "\t" in line:
-        return [cell.strip(" ") for cell in line.rstrip().split("\t", MAX_CONLL_COLUMNS)]
-    return re.split(" +", line.strip(" "), maxsplit=MAX_CONLL_COLUMNS)
-
-
-def _sample(source: Source) -> list[list[str]]:
-    rows = [row for row in map(_cells, source.head()) if row[0] != _DOCUMENT_START]
-    return [row for row in rows if not row[0].startswith("#") or any(map(tags.is_tag, row))]
-
-
-def _tag_columns(rows: Sequence[list[str]]) -> list[int]:
-    columns = [[cell for cell in column if cell] for column in zip_longest(*rows)]
-    found = [i for i, cells in enumerate(columns) if i and 2 * sum(map(tags.is_tag, cells)) > len(cells)]
-    if len(columns) > 1 and "O" in columns[-1] and len(columns) - 1 not in found:
-        found.append(len(columns) - 1)  # IO tags without prefixes
-    # CoNLL-2003 has phrase chunks, tagged alike, before the entities.
-    return [i for i in found if i == found[-1] or not {""} < {cell[2:] for cell in columns[i]} | {""} <= _CHUNKS]
-
-
-def recognises(source: Source) -> bool:
-    if source.suffix in SUFFIXES:
-        return True
-    rows = _sample(source)
-    tagged = [len(row) for row in rows if any(map(tags.is_tag, row[1:]))]
-    if len(tagged) < 3 and not any("\t" in line for line in source.head()):
-        return False
-    return bool(_tag_columns(rows)) and 3 * max(Counter(tagged).values(), default=0) >= len(rows)
+_UNWRITABLE = re.compile(rf"[\t\r\n]|^\s*{DOCUMENT_START}(?:\s|$)")
 
 
 def read(source: Source) -> Iterator[Document]:
-    place, sample = source.place, _sample(source)
-    columns = _tag_columns(sample)
-    if not columns and any(len(row) > 1 for row in sample):
+    place, layout = source.place, conll_columns.layout(source)
+    if not layout.tags and layout.width > 1:
         raise place.error("no column holds tags such as O and B-PER. Check the file, or set --format.")
-    first, width = columns[0] if columns else 0, max(map(len, sample), default=1)
-    word = 1 if first > 1 and all(row[0].isdigit() for row in sample) else 0  # tokens may be numbered
-    prefixed = tags.has_prefixes(row[i] for row in sample for i in columns if i < len(row))
     for block in source.blocks():
-        rows = []
-        for place.line, line in block:
-            row = _cells(line)
-            has_tag = len(row) > first and (tags.is_tag(row[first]) or ("\t" in line and not prefixed and not word))
-            if row[0] == _DOCUMENT_START or (line.startswith("#") and columns and not has_tag):
-                continue
-            if len(row) <= first:
-                raise place.error(f"expected a token and its tag, found {quoted(line)}. Add the tag.")
-            if len(row) > MAX_CONLL_COLUMNS:
-                raise place.error(f"this line has over {MAX_CONLL_COLUMNS} columns, which is the limit. Remove some.")
-            rows.append(row)
-        if not rows:
+        if not (rows := list(_rows(block, layout, place))):
             continue
-        place.line = block[0][0]
-        table = list(zip_longest(*rows, fillvalue="O"))
+        place.line, first_row = block[0][0], block[-1][0] - len(rows) + 1
+        table = list(zip_longest(*rows, fillvalue=""))
         # A file may write a deeper column only where it needs one.
-        own = [i for i in columns if i < len(table)] + list(range(width, len(table)))
-        line_of_first = block[-1][0] - len(rows) + 1
-        spans = [s for i in own for s in tags.decode([tag or "O" for tag in table[i]], place, prefixed, line_of_first)]
-        yield from_tokens(place, table[word], spans if columns else None, {})
+        columns = [column for i, column in enumerate(table) if i in layout.tags or i >= layout.width]
+        spans = [
+            span
+            for column in columns
+            for span in tags.decode([tag or "O" for tag in column], place, layout.prefixed, first_row)
+        ]
+        yield from_tokens(place, table[layout.word], spans if layout.tags else None, {})
+
+
+def _rows(block: Block, layout: Layout, place: Place) -> Iterator[list[str]]:
+    first = min(layout.tags, default=0)
+    for place.line, line in block:
+        row = conll_columns.cells(line)
+        # "#" may be a token too. Then it has a tag, which without prefixes only a tab sets off from a comment's words.
+        any_tag = "\t" in line and not layout.prefixed and not layout.word
+        has_tag = len(row) > first and (any_tag or tags.is_tag(row[first]))
+        if (line.startswith("#") and layout.tags and not has_tag) or conll_columns.is_heading(line):
+            continue
+        if len(row) <= max(first, layout.word):
+            raise place.error(f"expected a token and its tag, found {quoted(line)}. Add the tag.")
+        if len(row) > MAX_CONLL_COLUMNS:
+            raise place.error(f"this line has over {MAX_CONLL_COLUMNS} columns, which is the limit. Remove some.")
+        yield row
 
 
 def _sentences(document: Document) -> list[Sentence]:

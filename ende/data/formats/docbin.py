@@ -59,7 +59,9 @@ def read(source: Source) -> Iterator[Document]:
 
 def _words(document: Document) -> tuple[list[str], list[bool]]:
     """Tokens as spaCy holds them: one space may follow each, and other white space is a token."""
-    text, words, spaces, end = document.text, [], [], 0
+    text, end = document.text, 0
+    words: list[str] = []
+    spaces: list[bool] = []
     tokens = [(part.start + a, part.start + b) for part in split(document) for a, b in part.offsets if a < b]
     for start, stop in [*tokens, (len(text), len(text))]:
         if words and end < start and text[end] == " ":

@@ -1,6 +1,7 @@
 """Checked documents from what a reader found. Every format ends here, so each rule holds for all."""
 
 import re
+import unicodedata
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from typing import Any, get_args
@@ -20,7 +21,7 @@ _NOT_IN_TYPES = re.compile("[\x00-\x1f\x7f-\x9f\u2028\u2029\ud800-\udfff]")
 
 def span(place: Place, start: Any, end: Any, type: Any, text: Any = None, score: Any = None, match: Any = None) -> Span:
     """A span from a file's raw values."""
-    name = str(type).strip() if isinstance(type, str | int) else ""
+    name = unicodedata.normalize("NFC", str(type).strip()) if isinstance(type, str | int) else ""
     if not name or len(name) > MAX_TYPE or _NOT_IN_TYPES.search(name):
         raise place.error(f"an entity needs a type of 1 to {MAX_TYPE} printable characters, found {quoted(type)}.")
     return Span(

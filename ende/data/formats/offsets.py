@@ -1,6 +1,7 @@
 """Entities' offsets, checked against the text and against the mentions that the file quotes."""
 
 import re
+import unicodedata
 from bisect import bisect_right
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -15,8 +16,11 @@ _COUNTINGS = {
     "UTF-16 units": ("[\U00010000-\U0010ffff]", 1),
     "CRLF as one character": ("\r\n", -1),
     "line ends as two characters": ("(?<!\r)\n", 1),
+    "a letter and its accent as one": ("[\u0300-\u036f]", -1),
     "a byte-order mark": (r"\A", 1),
 }
+_SHIFTS_OFFSETS = re.compile("[\u0300-\u036f\U00010000-\U0010ffff]")
+_IN_WORD = re.compile("(?<=[A-Za-z\u0300-\u036f])[A-Za-z\u0300-\u036f]")
 # Tools quote a line break as a space or as \n, and PubTator blanks quotation marks.
 _IGNORED_IN_MENTIONS = re.compile(r'\\[nrt]|[\s"]')
 
@@ -27,6 +31,12 @@ def checked(text: str, spans: Sequence[Span], place: Place) -> tuple[Span, ...]:
     check_depth(unique, place)
     if not all(_proven(text, span) for span in unique):
         unique = _recounted(text, unique, place)
+    if shifting := _SHIFTS_OFFSETS.search(text):
+        doubtful = (span for span in unique if span.text is None and shifting.start() < span.end <= len(text))
+        place.count(
+            "entities kept as they are, though they cut a word after an emoji or a separate accent (check the offsets)",
+            sum(any(_IN_WORD.match(text, edge) for edge in (span.start, span.end)) for span in doubtful),
+        )
     trimmed = []
     for span in unique:
         check_range(span, len(text), "characters", place)
@@ -58,10 +68,16 @@ def check_depth(spans: Sequence[Span], place: Place) -> None:
             raise place.error(f"entities nest {depth} deep, and the limit is {MAX_ENTITY_DEPTH}. Remove some.")
 
 
+def _essence(mention: str) -> str:
+    return unicodedata.normalize("NFC", _IGNORED_IN_MENTIONS.sub("", mention))
+
+
 def _proven(text: str, span: Span) -> bool:
-    if span.text is None or (found := text[span.start : span.end]) == span.text:
+    if span.text is None:
         return True
-    return _IGNORED_IN_MENTIONS.sub("", found) == _IGNORED_IN_MENTIONS.sub("", span.text)
+    found = text[span.start : span.end]
+    alike = found == span.text or _essence(found) == _essence(span.text)
+    return alike and span.start >= 0 and span.end <= len(text)
 
 
 def _converter(text: str, pattern: str, extra: int) -> Callable[[Span], Span]:

@@ -10,7 +10,7 @@ from ende.errors import EndeError
 
 T = TypeVar("T")
 
-_KINDS = {str: "a string", list: "a list", dict: "an object"}
+_KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _short = reprlib.Repr()
 _short.maxstring, _short.maxlevel, _short.maxlist = 60, 2, 10
 quoted = _short.repr  # users' values in messages: short, and with control characters escaped

@@ -5,7 +5,7 @@ from os import PathLike
 from pathlib import Path
 
 from ende.console import note
-from ende.data.formats import conflicts, registry
+from ende.data.formats import brat, conflicts, registry
 from ende.data.formats.documents import is_labelled
 from ende.data.formats.place import Place
 from ende.data.formats.source import STDIN, opened
@@ -45,7 +45,7 @@ def _files(folder: Path, format: str | None, place: Place) -> list[Path]:
         suffix = file.suffix.lower()
         if not file.is_file() or any(part.startswith(".") for part in file.relative_to(folder).parts):
             continue
-        if suffix == ".conf" or (suffix == ".ann" and file.with_suffix(".txt").exists()):
+        if suffix == ".conf" or (suffix == ".ann" and brat.beside(file, ".txt")):
             continue  # brat's settings hold no text, and its annotations are read with their text
         if wanted is None or suffix in wanted:
             files.append(file)

@@ -8,6 +8,7 @@ from ende.data.formats import (
     ace,
     brat,
     conll,
+    conll_columns,
     conllu,
     csv_rows,
     docbin,
@@ -68,7 +69,7 @@ _SIGNS = {
     "json": json_stream.recognises,
     "pubtator": pubtator.recognises,
     "conllu": conllu.recognises,
-    "conll": conll.recognises,
+    "conll": conll_columns.recognises,
     "csv": csv_rows.recognises,
     "ace": ace.recognises,
 }
@@ -86,7 +87,7 @@ FOLDER_WRITERS = {"brat": brat.write}
 
 WRITTEN_SUFFIXES = {".jsonl": "jsonl", ".ndjson": "jsonl", ".json": "json", ".spacy": "docbin", ".csv": "csv"}
 WRITTEN_SUFFIXES |= dict.fromkeys((".conll", ".iob", ".iob2", ".bio"), "conll")
-READ_IN_FOLDERS = {*text.SUFFIXES, *json_stream.SUFFIXES, *conll.SUFFIXES, *csv_rows.SUFFIXES}
+READ_IN_FOLDERS = {*text.SUFFIXES, *json_stream.SUFFIXES, *conll_columns.SUFFIXES, *csv_rows.SUFFIXES}
 READ_IN_FOLDERS |= {".ann", ".spacy", ".conllu", ".pubtator", ".data"}
 
 _ALIASES = {"labelstudio": "label-studio", "spacy": "docbin", "conll-u": "conllu", "txt": "text"}
