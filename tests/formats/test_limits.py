@@ -9,7 +9,7 @@ from tests.formats.helpers import entity, mentions, put, read
 
 OVER = {
     "line.jsonl": (lambda: '{"text": "' + "a" * limits.MAX_RECORD + '"}', "32,000,000 characters"),
-    "unclosed.csv": (lambda: 'text\n"' + ("a" * 999 + "\n") * 33_000, "32,000,000 characters"),
+    "unclosed.csv": (lambda: 'text\n"' + ("a" * 999 + "\n") * 33_000, "2: .*32,000,000 characters"),
     "block.conll": (lambda: "a\tO\n" * (limits.MAX_RECORD_LINES + 1), "1,000,000 lines"),
     "text.jsonl": (lambda: [{"text": "a" * (limits.MAX_TEXT + 1)}], "5,000,000 characters"),
     "text.txt": (lambda: "word " * (limits.MAX_TEXT // 5 + 1), "5,000,000 characters"),

@@ -21,6 +21,12 @@ def test_token_offsets_become_characters_and_fields_are_kept():
     assert from_record(record) == document and document.tokens == ((0, 3), (4, 8), (9, 13))
 
 
+@pytest.mark.parametrize("relations", [{}, []])
+def test_spert_without_entities_is_not_taken_for_doccano_once_it_has_text(tmp_path, relations):
+    document = from_record({"tokens": ["No"], "entities": [], "relations": relations})
+    assert read(tmp_path / "a.jsonl", [to_record(document)]) == [document]
+
+
 def test_a_prediction_reads_back_whole():
     found = entity(0, 3, text="Ada", score=0.5, match="exact")
     record = {"text": "Ada", "status": "truncated", "error": "too long", "entities": [found]}

@@ -32,7 +32,8 @@ def recognises(record: Record) -> bool:
     if not (key := _key(record)) or not isinstance(record.get(_text_key(record)), str):
         return False
     if not record[key]:
-        return key in ("label", "labels") or (key == "entities" and "relations" in record)
+        ours = {"tokens", "status"} & set(record)
+        return key in ("label", "labels") or (key == "entities" and record.get("relations") == [] and not ours)
     first = record[key][0]
     return isinstance(first, list) or (isinstance(first, dict) and "start_offset" in first)
 

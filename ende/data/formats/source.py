@@ -65,11 +65,12 @@ class Source:
 
     def lines(self) -> Iterator[tuple[int, str]]:
         """Numbered lines with their ends. They count towards one record's size until `end_record`."""
-        number, line = 1, ""
+        number, first, line = 1, 1, ""
         for piece in self.pieces():
+            first = first if self._record_size else number
             self._record_size += len(piece)
             if self._record_size > MAX_RECORD:
-                raise self.too_large(number)
+                raise self.too_large(first)
             line += piece
             if piece.endswith(("\n", "\r")):
                 yield number, line
