@@ -11,6 +11,8 @@ RetrieverName = Literal["ende", "semantic", "bm25", "random"]
 
 _ENDPOINT = "OpenAI-compatible endpoint"
 _LEAST = {"k": 0, "context_window": 1, "max_tokens": 1, "concurrency": 1}
+_DAY = 86_400
+_CONNECTIONS = 1000  # the client's own limit
 
 
 @dataclass(frozen=True)
@@ -51,8 +53,10 @@ class RunSettings:
                 raise EndeError(f"{flag(name)} must be at least {least}, not {getattr(self, name)}.")
         if self.threshold is not None and not 0 <= self.threshold <= 1:
             raise EndeError(f"--threshold must lie between 0 and 1, not {self.threshold}.")
-        if not self.timeout > 0:
-            raise EndeError(f"--timeout must be above 0, not {self.timeout}.")
+        if not 0 < self.timeout <= _DAY:
+            raise EndeError(f"--timeout must be above 0 and at most {_DAY}, not {self.timeout}.")
+        if self.concurrency > _CONNECTIONS:
+            raise EndeError(f"--concurrency must be at most {_CONNECTIONS}, not {self.concurrency}.")
 
 
 def flag(name: str) -> str:

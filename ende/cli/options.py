@@ -10,6 +10,8 @@ from typing import Annotated, Any
 import typer
 
 from ende.backends.settings import flag
+from ende.data.formats import from_record, read_documents
+from ende.data.formats.registry import FOLDER_WRITERS, READERS, WRITERS
 from ende.data.types import Document
 from ende.errors import EndeError
 
@@ -20,9 +22,12 @@ SentenceOption = Annotated[str | None, typer.Option("--sentence", help="A text t
 FilesArgument = Annotated[
     list[Path] | None, typer.Argument(metavar="FILE...", help="Texts in any format, or - for standard input.")
 ]
-FormatOption = Annotated[str | None, typer.Option("--format", help="The input's format. Default: detected.")]
+FormatOption = Annotated[str | None, typer.Option("--format", help=f"One of {', '.join(READERS)}. Default: detected.")]
 TextColumnOption = Annotated[str | None, typer.Option("--text-column", help="The column of a table that holds text.")]
-ToOption = Annotated[str | None, typer.Option("--to", help="The output's format. Default: by its suffix, or jsonl.")]
+ToOption = Annotated[
+    str | None,
+    typer.Option("--to", help=f"One of {', '.join([*WRITERS, *FOLDER_WRITERS])}. Default: by suffix, or jsonl."),
+]
 
 Command = Callable[..., None]
 
@@ -31,12 +36,10 @@ def read_input(
     sentence: str | None, files: list[Path] | None, format: str | None, text_column: str | None
 ) -> Iterator[Document]:
     """The documents that the user gave. A missing file is told at once, before any model loads."""
-    from ende.data.formats import read_documents
-
     if (sentence is None) == (not files):
         raise EndeError("Give either files or --sentence.")
     if sentence is not None:
-        return iter([Document(sentence, annotated=False)])
+        return iter([from_record({"text": sentence}, "--sentence")])
     for path in files or ():
         if str(path) != "-" and not path.exists():
             raise EndeError(f"{path}: no such file or folder. Check the path.")

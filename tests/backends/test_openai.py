@@ -108,7 +108,6 @@ def test_options_that_a_model_refuses_are_left_out_from_then_on(server):
         error(400, "'max_tokens' is too large. This model's maximum context length is 512 tokens."),
         error(400, "Too long.", type="exceed_context_size_error"),
         (400, {"detail": "The prompt has 9000 tokens, but the model takes at most 8192 (`--max-model-len`)."}, {}),
-        completion('{"entities": []}', prompt_tokens=2048),
     ],
 )
 def test_an_overflow_is_retried_with_fewer_demonstrations(server, overflow):
@@ -117,6 +116,13 @@ def test_an_overflow_is_retried_with_fewer_demonstrations(server, overflow):
     assert [prompt_of(request).count("Sentence:") - 1 for request in server.requests] == [5, 2, 1]
     server.script = lambda _: overflow
     assert Labeller(server.url)("Kim left.")[0].status == "failed"
+
+
+@pytest.mark.parametrize(("tokens_read", "requests"), [(300, 2), (2048, 2), (1900, 1), (10, 1)])
+def test_a_prompt_that_was_cut_in_silence_is_sent_again_shorter(server, tokens_read, requests):
+    server.script = in_turn(completion('{"entities": []}', prompt_tokens=tokens_read))
+    assert Labeller(server.url)("Joe" + " 1234567890" * 170)[0].status == "ok"
+    assert len({prompt_of(request) for request in server.requests}) == requests
 
 
 @pytest.mark.parametrize(

@@ -10,6 +10,7 @@ from ende.backends.remote.endpoint import ATTEMPTS, Endpoint
 from ende.backends.settings import RunSettings
 from ende.backends.writing import CUT_OFF, Reply
 from ende.errors import EndeError
+from ende.prompting.budget import estimate_tokens
 
 _REASONING_TOKENS = 8192
 _SMALLEST_WINDOW = 256
@@ -65,7 +66,7 @@ class Chat:
                 return Reply(status="failed", error=f"The exchange was not JSON: {self.endpoint.quote(error)}.")
             else:
                 self._reached = True
-                if _was_cut(prompt, reply.prompt_tokens):
+                if not self.endpoint.is_openai and _was_cut(prompt, reply.prompt_tokens):
                     raise OverflowedError(f"The server read only {reply.prompt_tokens} of the prompt's tokens.")
                 return reply
 
@@ -124,4 +125,4 @@ class Chat:
 def _was_cut(prompt: str, tokens_read: int) -> bool:
     """Ollama cuts a long prompt in silence: it reports fewer tokens than there are words, or just a window's worth."""
     fills_window = any(abs(tokens_read - 2**bits) <= 2 for bits in range(11, 18))
-    return fills_window or _SMALLEST_WINDOW <= tokens_read < len(prompt.split())
+    return _SMALLEST_WINDOW <= tokens_read < (estimate_tokens(prompt) if fills_window else len(prompt.split()))
