@@ -58,7 +58,7 @@ class Cdap(Head[Support]):
         self.settings = settings
         self.token = nn.Sequential(nn.Dropout(0.1), nn.Linear(width, TOKEN_WIDTH))  # eq. 2
         # Eq. 3's matrix in two halves, so that it is applied once a word and not once a span.
-        self.span_dropout = nn.Dropout(0.5)
+        self.span_dropout = nn.Dropout(settings.span_dropout)
         self.left, self.right = nn.Linear(width, width), nn.Linear(width, width, bias=False)
         self.span = nn.Sequential(nn.GELU(), nn.Linear(width, SPAN_WIDTH))
         self.cross = CrossAttention()
