@@ -3,25 +3,27 @@
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from itertools import repeat
 from pathlib import Path
 from typing import Any, get_args
 
+from ende.data.formats.documents import is_labelled
 from ende.data.splitting import split
 from ende.data.types import Document, Span, in_reading_order
 from ende.display.comparison import Kind, Outcome, compare
 from ende.display.pages import render_page
-from ende.evaluation.metrics import score
+from ende.evaluation.metrics import check_aligned, score
 
 LONGEST_WHOLE_RECORD = 500  # characters; a longer record is shown, and filtered, a sentence at a time
 
 
 def write_report(predicted: Sequence[Document], gold: Sequence[Document] | None, path: Path | str) -> None:
-    """`gold` lines up with `predicted`, record for record."""
-    scores = None if gold is None else score(gold, predicted)
+    """`gold` lines up with `predicted`, record for record. Records that it does not annotate are left out."""
+    pairs = _pairs(predicted, gold)
+    predicted = [guess for guess, _ in pairs.values()]
+    scores = None if gold is None else score([truth for _, truth in pairs.values() if truth], predicted)
     rows = []
     outcomes: list[Outcome] = []
-    for number, (guess, truth) in enumerate(zip(predicted, gold or repeat(None), strict=False), 1):
+    for number, (guess, truth) in pairs.items():
         about = {"name": str(guess.fields.get("id", number))}
         if guess.status not in (None, "ok"):
             about["failure"] = f"{guess.status}: {guess.error}" if guess.error else str(guess.status)
@@ -35,6 +37,7 @@ def write_report(predicted: Sequence[Document], gold: Sequence[Document] | None,
         "report",
         rows=rows,
         records=len(predicted),
+        left_out=0 if gold is None else len(gold) - len(predicted),
         failed=sum(document.status not in (None, "ok") for document in predicted),
         types=list(scores.by_type) if scores else sorted(counts),
         counts=counts,
@@ -44,6 +47,17 @@ def write_report(predicted: Sequence[Document], gold: Sequence[Document] | None,
     )
     Path(path).parent.mkdir(parents=True, exist_ok=True)
     Path(path).write_bytes(page)
+
+
+def _pairs(
+    predicted: Sequence[Document], gold: Sequence[Document] | None
+) -> dict[int, tuple[Document, Document | None]]:
+    """By record number."""
+    if gold is None:
+        return {number: (guess, None) for number, guess in enumerate(predicted, 1)}
+    check_aligned(gold, predicted)
+    numbered = enumerate(zip(predicted, gold, strict=True), 1)
+    return {number: (guess, truth) for number, (guess, truth) in numbered if is_labelled(truth)}
 
 
 def _passages(document: Document, gold: Sequence[Span]) -> Iterator[tuple[str, list[Span], list[Span]]]:

@@ -69,7 +69,8 @@ def test_hard_texts_are_drawn_truly_at_any_width(opened):
 
 
 def test_scores_confusion_and_kinds_of_error(opened):
-    with opened([GUESS], [GOLD]) as page:
+    with opened([GUESS, GUESS], [GOLD, Document(TEXT, annotated=False)]) as page:
+        assert "does not annotate them: 1" in page.inner_text("header")
         assert cells(page, "#scores")[1::2] == ["person 50.0 50.0 50.0 2 2", "all 25.0 25.0 25.0 4 4"]
         assert cells(page, "#confusion") == ["firm · · · 1", "person · 1 1 ·", "place · · · 1", "none 1 1 · ·"]
         for kind, mentions in {
