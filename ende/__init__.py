@@ -1,6 +1,20 @@
 """Few-shot nested named-entity recognition."""
 
+from typing import TYPE_CHECKING, Any
+
 from ende.data.types import Document, Span
 from ende.errors import EndeError
 
-__all__ = ["Document", "EndeError", "Span"]
+if TYPE_CHECKING:
+    from ende.extractor import Extractor
+
+__all__ = ["Document", "EndeError", "Extractor", "Span"]
+
+
+def __getattr__(name: str) -> Any:
+    """`Extractor` brings the run-times with it, so `ende --help` must not import it."""
+    if name == "Extractor":
+        from ende.extractor import Extractor
+
+        return Extractor
+    raise AttributeError(f"module 'ende' has no attribute {name!r}")

@@ -14,6 +14,7 @@ MAX_SENTENCE_TOKENS = 200  # longer ones are read in parts, which keeps time lin
 _UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 _LETTER = rf"[\w--[{_UNSPACED}]]"
 _ABBREVIATIONS = "Mr|Mrs|Ms|Dr|Prof|Sr|Jr|St|Mt|Gen|Gov|Sen|Rep|Rev|Lt|Col|Capt|Sgt|Inc|Ltd|Corp|Co|Figs?|Eq|vs|al|cf"
+_OPENERS = "The|This|These|That|There|Thus|In|It|We|He|She|They|Our|An?"  # so "vitamin D. The" is no initial
 _CLITIC = r"(?i:['’](?:s|re|ve|ll|d|m)|n['’]t)\b"
 
 
@@ -21,7 +22,8 @@ def _token_pattern(joiners: str) -> regex.Pattern[str]:
     word = rf"{_LETTER}(?:(?!{_CLITIC})(?:{_LETTER}|[{joiners}](?={_LETTER})|(?<=\d)[.,:](?=\d)))*"
     return regex.compile(
         rf"""https?://\S*[\w/] | {_LETTER}[\w.+-]{{0,63}}@[\w-]+(?:\.[\w-]+)+ | (?:\p{{L}}\.){{2,}}
-        | (?:{_ABBREVIATIONS}|\p{{Lu}})\.(?=\s+\w) | (?<=\w){_CLITIC} | {word} | \.{{2,}} | (?=\S)\X""",
+        | (?:{_ABBREVIATIONS}|\p{{Lu}})\.(?=\s+(?!(?:{_OPENERS})\s)\w)
+        | (?<=\w){_CLITIC} | {word} | \.{{2,}} | (?=[^\s\x1c-\x1f])\X""",
         regex.VERBOSE | regex.VERSION1,
     )
 

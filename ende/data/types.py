@@ -38,6 +38,22 @@ def in_reading_order(spans: Iterable[Span]) -> tuple[Span, ...]:
     return tuple(sorted(dict.fromkeys(spans), key=lambda span: (span.start, -span.end, span.type)))
 
 
+def nested_spans(spans: Iterable[Span]) -> set[Span]:
+    """Those that hold another or lie inside one."""
+    ordered = in_reading_order(spans)
+    nested = set()
+    furthest_end, nearest_end = -1, float("inf")
+    for span in ordered:
+        if span.end <= furthest_end:
+            nested.add(span)
+        furthest_end = max(furthest_end, span.end)
+    for span in reversed(ordered):
+        if span.end >= nearest_end:
+            nested.add(span)
+        nearest_end = min(nearest_end, span.end)
+    return nested
+
+
 def joined_offsets(tokens: Sequence[str]) -> Offsets:
     """Where each token lies once they are joined by single spaces."""
     offsets, start = [], 0

@@ -1,10 +1,14 @@
-"""What back ends ask of any retriever."""
+"""What back ends ask of a retriever, and what it asks of a way to select demonstrations."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import Protocol
+from typing import TYPE_CHECKING, NamedTuple, Protocol
 
 from ende.data.types import Sentence
+
+if TYPE_CHECKING:
+    from ende.analysis import Analysed
+    from ende.proposer.proposals import Proposals
 
 
 @dataclass(frozen=True)
@@ -20,3 +24,18 @@ class Retriever(Protocol):
 
     def retrieve(self, sentences: Sequence[Sentence], k: int) -> list[list[Demonstration]]:
         """For each sentence at most `k` demonstrations, the most useful first."""
+
+
+class Query(NamedTuple):
+    analysed: "Analysed"
+    proposals: "Proposals"
+    position: int = -1  # in the pool, if it is a pool sentence: it is not its own demonstration
+
+
+class Choice(NamedTuple):
+    position: int
+    scores: Mapping[str, float]
+
+
+class Selector(Protocol):
+    def choose(self, queries: Sequence[Query], k: int) -> list[list[Choice]]: ...

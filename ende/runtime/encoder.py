@@ -5,14 +5,12 @@ from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
-from tokenizers import Encoding
 
 from ende.data.types import Sentence
 from ende.runtime.batching import by_length, padded
 from ende.runtime.hub import load_frozen
 
 BATCH_PIECES = {"cpu": 384, "cuda": 16384}  # on a CPU, small batches stay in its cache and pad little
-_MAX_WORD_CHARACTERS = 100  # the rest of a longer "word" (a hash, a gene sequence) tells a model nothing more
 
 
 @dataclass(frozen=True)
@@ -25,40 +23,27 @@ class Encoder:
     def __init__(self, name: str, kind: Literal["word", "sentence"], device: str = "cpu") -> None:
         self.name = name
         self._model = load_frozen(f"ende.runtime.pretrained:{kind}_model", name, device)
-        self._tokenizer = self._model.tokenizer()
-        self._tokenizer.enable_truncation(self._model.facts["window"])  # what overflows is encoded in further windows
+        self.tokenizer = self._model.tokenizer
         self._budget = BATCH_PIECES[device.partition(":")[0]]
 
     def encode(self, sentences: Sequence[Sentence]) -> list[States]:
-        encodings = self._pieces([sentence.tokens for sentence in sentences])
-        windows = [(i, window) for i, first in enumerate(encodings) for window in (first, *first.overflowing)]
+        windows = self.tokenizer.windows(sentences)
         sums: dict[int, np.ndarray] = {}
         vectors: dict[int, np.ndarray] = {}
         for batch in by_length([len(window) for _, window in windows], self._budget):
             states, *pooled = self._model.run(*padded([windows[w][1].ids for w in batch]))
             for row, w in enumerate(batch):
                 i, window = windows[w]
-                owner = np.array([-1 if word is None else word for word in window.word_ids])
-                total = np.zeros((len(sentences[i]), *states.shape[2:]), np.float32)
-                starts = np.flatnonzero(np.diff(owner, prepend=-2))
-                words = owner[starts]
-                total[words[words >= 0]] = np.add.reduceat(states[row, : len(owner)], starts)[words >= 0]
-                sums[i] = sums.get(i, 0) + total
+                total = sums.setdefault(i, np.zeros((len(sentences[i]), *states.shape[2:]), np.float32))
+                for piece, word in enumerate(window.word_ids):
+                    if word is not None:
+                        total[word] += states[row, piece]
                 if pooled:
-                    vectors[i] = vectors.get(i, 0) + pooled[0][row] * len(owner)
+                    vectors[i] = vectors.get(i, 0) + pooled[0][row] * len(window)
         return [
             States(_normalised(sums[i]), vectors[i] / np.linalg.norm(vectors[i]) if vectors else None)
             for i in range(len(sentences))
         ]
-
-    def unreadable_share(self, words: Sequence[str]) -> float:
-        """The share of `words` in which the model meets a letter that it does not know."""
-        pieces = self._tokenizer.encode_batch([word[:_MAX_WORD_CHARACTERS] for word in words])
-        return sum(self._model.facts["unknown"] in word.ids for word in pieces) / max(len(words), 1)
-
-    def _pieces(self, sentences: Sequence[Sequence[str]]) -> list[Encoding]:
-        words = [[word[:_MAX_WORD_CHARACTERS] for word in sentence] for sentence in sentences]
-        return self._tokenizer.encode_batch(words, is_pretokenized=True)
 
 
 def _normalised(states: np.ndarray) -> np.ndarray:

@@ -23,7 +23,13 @@ def export(module: nn.Module, example: Sequence[Tensor], int8: bool = False) -> 
         path = str(Path(folder, "graph.onnx"))
         # Tracing takes a tenth of the time of torch.export, and a build waits for it.
         torch.onnx.export(
-            module.eval(), tuple(example), path, input_names=list(axes), dynamic_axes=axes, opset_version=18, dynamo=False
+            module.eval(),
+            tuple(example),
+            path,
+            input_names=list(axes),
+            dynamic_axes=axes,
+            opset_version=18,
+            dynamo=False,
         )
         model = onnx.load(path)
     for node in model.graph.node:

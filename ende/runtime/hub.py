@@ -5,18 +5,18 @@ import json
 import os
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from filelock import FileLock
 from platformdirs import user_cache_path
-from tokenizers import Tokenizer
 
 from ende.console import note
 from ende.errors import EndeError
 from ende.runtime.graphs import Graph, open_graph
+from ende.runtime.pieces import PieceTokenizer
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
@@ -37,12 +37,9 @@ class FrozenModel:
     run: Graph
     facts: dict[str, Any]
 
-    def tokenizer(self) -> Tokenizer:
-        tokenizer = Tokenizer.from_str(self.facts["tokenizer"])
-        tokenizer.no_padding()
-        tokenizer.no_truncation()
-        tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
-        return tokenizer
+    @cached_property
+    def tokenizer(self) -> PieceTokenizer:
+        return PieceTokenizer(self.facts)
 
 
 @lru_cache(maxsize=6)

@@ -12,7 +12,7 @@ from transformers.utils import logging
 
 from ende.runtime.hub import Definition
 
-MAX_PIECES = 510  # t5-base declares no limit, but was trained on 512
+MAX_PIECES = 512  # t5-base declares no limit, but was trained on 512
 
 
 @contextmanager
@@ -36,7 +36,7 @@ class WordModel(nn.Module):
     def __init__(self, encoder: Any, depth: int) -> None:
         super().__init__()
         self.encoder = encoder
-        self.layers = [round(depth * third / 3) for third in (1, 2, 3)]
+        self.layers = [round(depth * 2 / 3), depth]
 
     def forward(self, ids: Tensor, mask: Tensor) -> Tensor:
         hidden = self.encoder(input_ids=ids, attention_mask=mask, output_hidden_states=True).hidden_states
@@ -65,7 +65,7 @@ def word_model(name: str) -> Definition:
         model = loader.from_pretrained(name, attn_implementation="eager", dtype=torch.float32)
         tokenizer = AutoTokenizer.from_pretrained(name, add_prefix_space=True)
     encoder = model.get_encoder() if config.is_encoder_decoder else model
-    return _definition(WordModel(encoder, config.num_hidden_layers), tokenizer)
+    return Definition(WordModel(encoder, config.num_hidden_layers), example_batch(), tokenizer_facts(tokenizer))
 
 
 def sentence_model(name: str) -> Definition:
@@ -73,14 +73,17 @@ def sentence_model(name: str) -> Definition:
 
     with quiet_loading():
         model = SentenceTransformer(name, device="cpu", model_kwargs={"attn_implementation": "eager"}).float()
-    return _definition(SentenceModel(model), model.tokenizer)
+    return Definition(SentenceModel(model), example_batch(), tokenizer_facts(model.tokenizer))
 
 
-def _definition(module: nn.Module, tokenizer: Any) -> Definition:
-    ids = torch.tensor([[5, 6, 7, 8], [5, 6, 7, 0]])
-    facts = {
+def tokenizer_facts(tokenizer: Any) -> dict[str, Any]:
+    return {
         "tokenizer": tokenizer.backend_tokenizer.to_str(),
         "unknown": tokenizer.unk_token_id,
         "window": min(tokenizer.model_max_length, MAX_PIECES),
     }
-    return Definition(module, (ids, (ids > 0).long()), facts)
+
+
+def example_batch() -> tuple[Tensor, Tensor]:
+    ids = torch.tensor([[5, 6, 7, 8], [5, 6, 7, 0]])
+    return ids, (ids > 0).long()

@@ -39,7 +39,9 @@ def quantise(model: onnx.ModelProto) -> onnx.ModelProto:
         nodes.append(make_node("Mul", [f"{y}.unit", f"{x}.scale"], [y]))
     used = {name for node in nodes for name in node.input}
     tensors = [*stored.values(), *(from_array(array, name) for name, array in added.items())]
-    rewritten = onnx.helper.make_graph(nodes, graph.name, graph.input, graph.output, [t for t in tensors if t.name in used])
+    rewritten = onnx.helper.make_graph(
+        nodes, graph.name, graph.input, graph.output, [t for t in tensors if t.name in used]
+    )
     opsets = [*model.opset_import, make_opsetid("com.microsoft", 1)]
     return onnx.helper.make_model(rewritten, opset_imports=opsets, ir_version=model.ir_version)
 

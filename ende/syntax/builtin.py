@@ -42,7 +42,7 @@ class BuiltinAnalyser:
         self._model = load_frozen("ende.syntax.network:parser", str(weights), device)
 
     def parse(self, sentences: Sequence[Sentence], states: Sequence[np.ndarray]) -> list[tuple[Sentence, np.ndarray]]:
-        """From STATE_MODEL's word states: each sentence with its syntax, and P(noun phrase) by [first, last] word."""
+        """From STATE_MODEL's word states: each sentence with its syntax, and P(noun phrase) by [first word, width - 1]."""
         tags, phrases = self._model.facts["tags"], self._model.facts["phrases"]
         nominal = np.array([not {"NP", "WHNP"}.isdisjoint(label.split("+")) for label in phrases], np.float32)
         parsed = {}
@@ -53,7 +53,7 @@ class BuiltinAnalyser:
             tag_scores, span_scores = self._model.run(np.stack([states[i] for i in batch]), shapes, first, last)
             for i, best_tags, chances in zip(batch, tag_scores.argmax(-1), np.exp(span_scores), strict=True):
                 noun_phrases = np.zeros((length, length), np.float32)
-                noun_phrases[first, last] = chances @ nominal
+                noun_phrases[first, last - first] = chances @ nominal
                 pos = tuple(tags[tag] for tag in best_tags)
                 tree = _brackets(chances, first, last + 1, phrases)
                 parsed[i] = replace(sentences[i], pos=pos, constituents=tree), noun_phrases

@@ -1,0 +1,1 @@
+"""A frozen seq2seq model as the judge of proposed spans."""

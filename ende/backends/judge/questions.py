@@ -1,0 +1,88 @@
+"""The judge's prompt: the four parts, kept short, and a sentence to complete for each proposed span."""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import zip_longest
+
+import jinja2
+import regex
+
+from ende.backends.judge.likelihood import Question
+from ende.data.types import Sentence, Span
+from ende.errors import EndeError
+from ende.prompting.render import _marks as boundary_marks
+from ende.prompting.render import one_line
+from ende.retriever.base import Demonstration
+
+_MOST_EXAMPLES, _MOST_EXAMPLE_WORDS = 5, 6
+
+
+def spoken(type_: str) -> str:
+    """A type's name as it would stand in a sentence: "cell_line", "CellLine" and "CELL-LINE" give "cell line"."""
+    words = regex.sub(r"(?<=\p{Ll})(?=\p{Lu})|[_\-\s]+", " ", one_line(type_)).split()
+    return " ".join(word if word.isupper() and len(word) <= 3 else word.lower() for word in words)
+
+
+def _words(sentence: Sentence, start: int, end: int) -> str:
+    return one_line(" ".join(token[:100] for token in sentence.tokens[start:end]))
+
+
+def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[dict[str, str]]:
+    """A few short mentions, from each demonstration in turn; first those that share words with the query."""
+    present = {token.lower() for token in query.tokens}
+
+    def ranked(sentence: Sentence) -> list[tuple[Sentence, Span]]:
+        def foreign(entity: Span) -> float:
+            return sum(t.lower() not in present for t in sentence.tokens[entity.start : entity.end]) / (
+                entity.end - entity.start
+            )
+
+        short = [entity for entity in sentence.entities if entity.end - entity.start <= _MOST_EXAMPLE_WORDS]
+        return [(sentence, entity) for entity in sorted(short, key=foreign)]
+
+    examples: dict[str, dict[str, str]] = {}
+    for turn in zip_longest(*(ranked(demonstration.sentence) for demonstration in demonstrations)):
+        for sentence, entity in filter(None, turn):
+            text = _words(sentence, entity.start, entity.end)
+            examples.setdefault(
+                text, {"text": text, "type": spoken(entity.type), "marks": boundary_marks(sentence, entity)}
+            )
+    return list(examples.values())[:_MOST_EXAMPLES]
+
+
+@dataclass(frozen=True)
+class Questioner:
+    template: jinja2.Template
+    labels: Mapping[str, str]
+    count_tokens: Callable[[str], int]
+    window: int
+
+    def questions(
+        self, sentence: Sentence, spans: Sequence[Sequence[int]], demonstrations: Sequence[Demonstration]
+    ) -> list[Question]:
+        """One question, unless the sentence overflows the window. `spans` are sorted, and stems follow their order."""
+        return list(self._about(sentence, 0, len(sentence), spans, _examples(demonstrations, sentence)))
+
+    def _about(
+        self, sentence: Sentence, low: int, high: int, spans: Sequence[Sequence[int]], examples: list[dict[str, str]]
+    ) -> Iterator[Question]:
+        stems = [f"{_words(sentence, start, end)} is a" for start, end in spans if low <= start < high]
+        if not stems:
+            return
+        described = {spoken(type_): one_line(description) for type_, description in self.labels.items()}
+        # Demonstrations give way first, then descriptions. The test sentence is then asked about in halves.
+        attempts = [(examples[:n], described) for n in range(len(examples), -1, -1)] + [
+            ([], dict.fromkeys(described, ""))
+        ]
+        for shown, labels in attempts:
+            prompt = self.template.render(examples=shown[::-1], labels=labels, sentence=_words(sentence, low, high))
+            if self.count_tokens(prompt) <= self.window:
+                yield Question(prompt, stems)
+                return
+        if high - low == 1:
+            raise EndeError(
+                f"The prompt's {len(described)} types do not fit a window of {self.window} tokens. "
+                "Raise --context-window, or use --backend spans."
+            )
+        yield from self._about(sentence, low, (low + high) // 2, spans, examples)
+        yield from self._about(sentence, (low + high) // 2, high, spans, examples)

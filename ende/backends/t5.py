@@ -1,0 +1,109 @@
+"""The default back end: the span model proposes, and a frozen T5, shown demonstrations, judges the types."""
+
+import hashlib
+from collections.abc import Sequence
+from pathlib import Path
+
+import numpy as np
+
+from ende.analysis import UNREADABLE
+from ende.backends.base import Prompt
+from ende.backends.judge.fusion import Fusion
+from ende.backends.judge.likelihood import Judge, Question
+from ende.backends.judge.questions import Questioner, spoken
+from ende.backends.settings import RunSettings
+from ende.backends.spans import SpansBackend
+from ende.data.types import Sentence
+from ende.errors import EndeError
+from ende.prompting.templates import load_template
+from ende.proposer.calibration import HeldOut
+from ende.proposer.proposals import Proposals
+from ende.retriever.base import Demonstration, Query
+from ende.retriever.pool import PoolRetriever
+from ende.runtime.devices import pick_device
+
+DEFAULT_MODEL, DEFAULT_K = "google/flan-t5-base", 3
+_CALIBRATION_MENTIONS = 400
+_LEAST_CALIBRATED_CHANCE = 0.15  # a less likely proposal cannot move the threshold
+
+
+class UnreadableError(EndeError):
+    """The judge does not know the pool's script."""
+
+
+class T5Backend(SpansBackend):
+    _decision: Fusion
+
+    def __init__(self, retriever: PoolRetriever, settings: RunSettings) -> None:
+        super().__init__(retriever, settings)
+        index, model = retriever.index, settings.model or DEFAULT_MODEL
+        self._k = DEFAULT_K if settings.k is None else settings.k
+        self._judge = Judge(model, [spoken(type_) for type_ in self._types], pick_device(settings.device))
+        tokenizer, template = self._judge.tokenizer, load_template("judge.jinja", settings.prompts)
+        window = settings.context_window or tokenizer.window
+        self._questioner = Questioner(template, retriever.labels, lambda text: len(tokenizer.ids(text)), window)
+        asked = model, self._k, settings.retriever, window, Path(str(template.filename)).read_text(encoding="utf-8")
+        self.identity = hashlib.sha256(repr(asked).encode()).hexdigest()[:16]
+        if index.manifest.judge == self.identity:
+            self._decision = index.table("judge", Fusion)
+        elif (share := tokenizer.unreadable_share(index.pool)) > UNREADABLE:
+            raise UnreadableError(
+                f"{model} cannot read this pool's script: {share:.0%} of its words hold unknown letters."
+            )
+        else:
+            self._decision = self._calibrate(index.table("held_out", HeldOut))
+
+    @property
+    def fusion(self) -> Fusion:
+        return self._decision
+
+    def prompts(self, sentences: Sequence[Sentence]) -> list[list[Prompt]]:
+        queries = self._retriever.queries(sentences)
+        return [
+            [Prompt("\n".join([q.prompt, *(f"{stem} ..." for stem in q.stems)]), shown) for q in questions]
+            for questions, shown in self._questions(queries, [self._open(query) for query in queries])
+        ]
+
+    def _open(self, query: Query) -> np.ndarray:
+        """The proposals that could pass the threshold: a score is never above the chance of being an entity."""
+        rows = np.flatnonzero(query.proposals.chance >= self.threshold)
+        return rows[np.argsort(query.proposals.spans[rows, 0], kind="stable")]
+
+    def _opinions(self, queries: Sequence[Query]) -> list[tuple[np.ndarray, np.ndarray]]:
+        rows = [self._open(query) for query in queries]
+        typing = np.concatenate([query.proposals.typing[own] for query, own in zip(queries, rows, strict=True)])
+        opinions = np.zeros((0, len(self._types), len(self._decision.weights)))
+        if len(typing):
+            opinions = self._decision.opinions(typing, *self._ask(queries, rows))
+        return list(zip(rows, np.split(opinions, np.cumsum([len(own) for own in rows[:-1]], dtype=int)), strict=True))
+
+    def _questions(
+        self, queries: Sequence[Query], rows: Sequence[np.ndarray]
+    ) -> list[tuple[list[Question], list[Demonstration]]]:
+        retrieved = iter(
+            self._retriever.demonstrations([q for q, own in zip(queries, rows, strict=True) if len(own)], self._k)
+        )
+        shown = [next(retrieved) if len(own) else [] for own in rows]
+        return [
+            (self._questioner.questions(query.analysed.sentence, query.proposals.spans[own].tolist(), found), found)
+            for query, own, found in zip(queries, rows, shown, strict=True)
+        ]
+
+    def _ask(self, queries: Sequence[Query], rows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
+        return self._judge.ask([question for questions, _ in self._questions(queries, rows) for question in questions])
+
+    def _calibrate(self, held_out: HeldOut) -> Fusion:
+        """Puts pool sentences to the judge as if they were new, each without itself among its demonstrations."""
+        held_out = held_out.rows((held_out.gold >= 0) | (held_out.chance >= _LEAST_CALIBRATED_CHANCE))
+        positions, owner = np.unique(held_out.sentence, return_inverse=True)
+        shuffled = np.random.default_rng(0).permutation(len(positions))
+        mentions = np.bincount(owner, held_out.gold >= 0)[shuffled]
+        positions = np.sort(positions[shuffled[mentions.cumsum() - mentions < _CALIBRATION_MENTIONS]])
+        parts = [np.flatnonzero(held_out.sentence == position) for position in positions]
+        analysed = self._retriever.analyser.analyse([self._retriever.index.pool[position] for position in positions])
+        queries = [
+            Query(item, Proposals(own.spans, own.chance, own.typing), position)
+            for item, own, position in zip(analysed, map(held_out.rows, parts), positions, strict=True)
+        ]
+        answers, states = self._ask(queries, [np.arange(len(part)) for part in parts])
+        return Fusion.calibrate(held_out.rows(np.concatenate(parts)), answers, states)

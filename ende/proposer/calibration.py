@@ -1,0 +1,91 @@
+"""Probabilities and thresholds from pool sentences that the span model did not train on.
+
+A pool may hold ten sentences, so each estimate starts from a prior that was set on development corpora.
+"""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ende.proposer.candidates import Candidates
+from ende.proposer.proposals import LEAST_CHANCE, log_softmax, sigmoid, survivors
+
+_PRIOR_F1, _PRIOR_MENTIONS = 0.5, 20
+TUNE = dict(bias=0.7, slope=1.0, bs=0.5, ss=0.2, rival=(-1.5, -0.7, -0.7, 0.0), share=1.0, rs=0.7, cut=0.5)
+
+
+@dataclass(frozen=True)
+class HeldOut:
+    """Proposals and gold mentions of pool sentences, scored by a model that had not seen them."""
+
+    sentence: np.ndarray  # [rows]: its position in the pool
+    spans: np.ndarray  # [rows, 2]
+    gold: np.ndarray  # [rows]: the position of its type, or -1 for no entity
+    chance: np.ndarray  # [rows]: of being an entity; 0 for a mention that was not proposed
+    typing: np.ndarray  # [rows, types]: logits
+
+    def rows(self, chosen: np.ndarray) -> "HeldOut":
+        return HeldOut(**{name: column[chosen] for name, column in vars(self).items()})
+
+
+def most_probable(
+    log_likelihood: Callable[[np.ndarray], float], prior: Sequence[float], spread: Sequence[float]
+) -> np.ndarray:
+    """The weights at the peak of the posterior, under a Gaussian prior."""
+    from scipy.optimize import minimize
+
+    def cost(steps: np.ndarray) -> float:
+        return steps @ steps / 2 - log_likelihood(prior + steps * spread)
+
+    return prior + minimize(cost, np.zeros(len(prior)), method="L-BFGS-B").x * spread
+
+
+def calibrate_entities(
+    candidates: Candidates, sentences: np.ndarray, entity: np.ndarray, typing: np.ndarray, nested_share: float
+) -> tuple[np.ndarray, HeldOut]:
+    """The weights of the evidence, from held-out logits for the pool's `sentences`."""
+    positions, evidence = map(
+        np.concatenate, zip(*survivors(candidates, entity, typing, nested_share > 0), strict=True)
+    )
+    sign = np.where(candidates.gold[positions] >= 0, 1, -1)
+    rivals = np.array(TUNE["rival"]) + TUNE["share"] * np.log(nested_share + 0.02)
+    weights = most_probable(
+        lambda weights: -np.logaddexp(0, -sign * (evidence @ weights)).sum(),
+        [TUNE["bias"], TUNE["slope"], *rivals],
+        [TUNE["bs"], TUNE["ss"], *[TUNE["rs"]] * 4],
+    )
+    chance = np.zeros(len(entity))
+    chance[positions] = sigmoid(evidence @ weights)
+    owner = candidates.owner
+    spans = np.stack([candidates.first, candidates.last + 1], axis=1) - candidates.origins[owner, None]
+    held_out = HeldOut(sentences[owner], spans, candidates.gold, chance, typing)
+    return weights, held_out.rows((chance >= LEAST_CHANCE) | (candidates.gold >= 0))
+
+
+@dataclass(frozen=True)
+class Decision:
+    """How opinions on a span's type are weighed, and which spans are reported."""
+
+    weights: np.ndarray  # [opinions]
+    threshold: np.ndarray  # [1]
+
+    @classmethod
+    def fit(
+        cls, held_out: HeldOut, opinions: np.ndarray, prior: Sequence[float], spread: Sequence[float]
+    ) -> "Decision":
+        """`opinions` are type logits: [rows, types, opinions]."""
+        mentions = np.flatnonzero(held_out.gold >= 0)
+        answers = np.arange(len(mentions)), held_out.gold[mentions]
+        weights = most_probable(lambda weights: log_softmax(opinions[mentions] @ weights)[answers].sum(), prior, spread)
+        types, scores = cls(weights, np.zeros(1)).score(held_out.chance, opinions)
+        right = (types == held_out.gold)[np.argsort(-scores)]
+        best = np.max(2 * right.cumsum() / (np.arange(1, len(right) + 1) + len(mentions)), initial=0)
+        expected = (best * len(mentions) + _PRIOR_F1 * _PRIOR_MENTIONS) / (len(mentions) + _PRIOR_MENTIONS)
+        # With true probabilities, a span raises F1 exactly when its chance exceeds half of that F1.
+        return cls(weights, np.array([expected * TUNE["cut"]]))
+
+    def score(self, chance: np.ndarray, opinions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """Each span's likeliest type, and the probability that both span and type are right."""
+        typing = log_softmax(opinions @ self.weights)
+        return typing.argmax(axis=1), chance * np.exp(typing.max(axis=1))

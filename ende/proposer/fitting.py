@@ -1,0 +1,108 @@
+"""Training and calibrating the span model that suits a pool's size."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import torch
+from torch import nn
+
+from ende.analysis import Analysed
+from ende.console import note
+from ende.data.types import nested_spans
+from ende.proposer.calibration import Decision, HeldOut, calibrate_entities
+from ende.proposer.candidates import Candidates, widest_candidate
+from ende.proposer.kernel import KernelFitter
+from ende.proposer.network import train_network
+from ende.proposer.proposals import log_softmax, survivors
+
+KERNEL_WORDS = 12_000  # above this the network is both quicker and better
+_FOLDS = 6
+_MOST_HELD_OUT = 400  # sentences
+PSEUDO = dict(w=0.2, sure=0.5, doubt=2.0)
+
+
+@dataclass(frozen=True)
+class SpanFit:
+    model: nn.Module
+    max_width: int
+    nested: bool
+    weights: np.ndarray
+    held_out: HeldOut
+    decision: Decision
+
+
+def fit_span_model(
+    pool: Sequence[Analysed],
+    unlabelled: Sequence[Analysed],
+    types: Sequence[str],
+    rng: np.random.Generator,
+    device: str,
+) -> SpanFit:
+    sentences = [item.sentence for item in pool]
+    max_width = widest_candidate(sentences)
+    mentions = sum(len(sentence.entities) for sentence in sentences)
+    nested_share = sum(len(nested_spans(sentence.entities)) for sentence in sentences) / mentions
+    model: nn.Module
+    if sum(map(len, sentences)) <= KERNEL_WORDS:
+        tested = np.arange(len(pool))
+        candidates = Candidates.of(pool, max_width, types)
+        model, entity, typing = _cross_validate(pool, unlabelled, types, max_width, rng)
+    else:
+        if unlabelled:
+            note("The unlabelled text is not used: it helps only pools of up to a few hundred sentences.")
+        tested, trained = np.split(rng.permutation(len(pool)), [min(len(pool) // 8, _MOST_HELD_OUT)])
+        candidates = Candidates.of([pool[i] for i in tested], max_width, types)
+        model = train_network([pool[i] for i in trained], types, max_width, rng, device)
+        with torch.no_grad():
+            entity, typing = (logits.numpy() for logits in model(*map(torch.from_numpy, candidates.inputs)))
+    weights, held_out = calibrate_entities(candidates, tested, entity, typing, nested_share)
+    decision = Decision.fit(held_out, held_out.typing[:, :, None], prior=[1.0], spread=[0.2])
+    return SpanFit(model, max_width, nested_share > 0, weights, held_out, decision)
+
+
+def _cross_validate(
+    pool: Sequence[Analysed],
+    unlabelled: Sequence[Analysed],
+    types: Sequence[str],
+    max_width: int,
+    rng: np.random.Generator,
+) -> tuple[nn.Module, np.ndarray, np.ndarray]:
+    """The model of the whole pool, and each pool span's logits from the fold that left its sentence out."""
+    candidates = Candidates.of([*pool, *unlabelled], max_width, types)
+    labelled = candidates.bounds[len(pool)]
+    folds = min(_FOLDS, len(pool))
+    fold = 1 + rng.permutation(len(pool))[candidates.owner[:labelled]] % folds  # fit 0 leaves nothing out
+    gold = np.repeat(candidates.gold[:, None], 1 + folds, axis=1)
+    weight = np.zeros(gold.shape, np.float32)
+    weight[:labelled] = fold[:, None] != np.arange(1 + folds)
+    fitter = KernelFitter(candidates, len(types), rng)
+    model, entity, typing = fitter.fit(gold, weight)
+    if unlabelled:
+        density = np.count_nonzero(candidates.gold >= 0) / sum(len(item.words) for item in pool)
+        expected = density * sum(len(item.words) for item in unlabelled)
+        for fit in range(1 + folds):  # each fold teaches itself, so that its held-out sentences stay unseen
+            _label_surest(candidates, labelled, expected, entity[:, fit], typing[:, fit], gold[:, fit], weight[:, fit])
+        model, entity, typing = fitter.fit(gold, weight)
+    rows = np.arange(labelled)
+    return model, entity[rows, fold], typing[rows, fold]
+
+
+def _label_surest(
+    candidates: Candidates,
+    start: int,
+    expected: float,
+    entity: np.ndarray,
+    typing: np.ndarray,
+    gold: np.ndarray,
+    weight: np.ndarray,
+) -> None:
+    """Self-training on the spans from `start` on: the surest become mentions, and the doubtful are left out."""
+    found = np.concatenate([positions for positions, _ in survivors(candidates, entity, typing, nested=False)])
+    found = found[found >= start]
+    confidence = entity[found] + log_softmax(typing[found]).max(axis=1)
+    sure = found[np.argsort(-confidence)[: int(PSEUDO["sure"] * expected)]]
+    doubtful = start + np.argsort(-entity[start:])[: int(PSEUDO["doubt"] * expected)]
+    weight[start:] = PSEUDO["w"]
+    weight[doubtful] = 0
+    weight[sure], gold[sure] = PSEUDO["w"], typing[sure].argmax(axis=1)

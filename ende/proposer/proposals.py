@@ -1,0 +1,87 @@
+"""From a span model's logits to spans that can stand together, each with the probability that it is an entity."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from ende.analysis import Analysed
+from ende.proposer.candidates import Candidates
+from ende.runtime.batching import chunks
+from ende.runtime.graphs import Graph
+
+LEAST_CHANCE = 0.02  # no span below this is proposed, whatever the threshold
+_LEAST_LOGIT = -5.5
+# What the chance of being an entity is a logistic function of. A rival is a likelier span around or inside this one.
+EVIDENCE = (
+    "bias",
+    "logit",
+    "rival of its type with the same last word",
+    "other rival of its type",
+    "rival of another type with the same last word",
+    "other rival of another type",
+)
+
+
+@dataclass(frozen=True)
+class Proposals:
+    """One sentence's, the likeliest first. No two of them cross."""
+
+    spans: np.ndarray  # [proposals, 2]: start and exclusive end, in words
+    chance: np.ndarray  # [proposals]
+    typing: np.ndarray  # [proposals, types]: logits
+
+
+def sigmoid(logits: np.ndarray) -> np.ndarray:
+    return np.exp(-np.logaddexp(0, -logits))
+
+
+def log_softmax(logits: np.ndarray) -> np.ndarray:
+    return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
+
+
+def survivors(
+    candidates: Candidates, entity: np.ndarray, typing: np.ndarray, nested: bool
+) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+    """For each sentence, the positions of the spans that no likelier one rules out, and their `EVIDENCE`."""
+    for low, high in zip(candidates.bounds, candidates.bounds[1:], strict=False):
+        likely = low + np.flatnonzero(entity[low:high] > _LEAST_LOGIT)
+        likely = likely[np.argsort(-entity[likely], kind="stable")]
+        kept: list[tuple[int, int, int]] = []
+        positions, evidence = [], []
+        spans = zip(
+            *(x.tolist() for x in (candidates.first[likely], candidates.last[likely], typing[likely].argmax(1))),
+            strict=True,
+        )
+        for position, (first, last, type_) in zip(likely, spans, strict=True):
+            rivals = [rival for rival in kept if rival[0] <= last and first <= rival[1]]
+            if any(not nested or (a - first) * (b - last) > 0 for a, b, _ in rivals):
+                continue
+            kinds = {2 * (other != type_) + (b != last) for _, b, other in rivals}
+            kept.append((first, last, type_))
+            positions.append(position)
+            evidence.append([1, entity[position], *(kind in kinds for kind in range(4))])
+        yield np.array(positions, np.int64), np.array(evidence, np.float64).reshape(-1, len(EVIDENCE))
+
+
+@dataclass(frozen=True)
+class Proposer:
+    model: Graph
+    max_width: int
+    nested: bool
+    weights: Sequence[float]  # of the EVIDENCE
+
+    def propose(self, sentences: Sequence[Analysed]) -> list[Proposals]:
+        proposals = []
+        for batch in chunks(sentences, 16):
+            candidates = Candidates.of(batch, self.max_width)
+            entity, typing = self.model(*candidates.inputs)
+            for origin, (positions, evidence) in zip(
+                candidates.origins, survivors(candidates, entity, typing, self.nested), strict=True
+            ):
+                chance = sigmoid(evidence @ self.weights)
+                order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance >= LEAST_CHANCE)]
+                kept = positions[order]
+                spans = np.stack([candidates.first[kept], candidates.last[kept] + 1], axis=1) - origin
+                proposals.append(Proposals(spans, chance[order], typing[kept]))
+        return proposals

@@ -1,0 +1,75 @@
+"""What each view's encoder reads, as arrays. Training and queries share these."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+from zlib import crc32
+
+import numpy as np
+
+from ende.analysis import STATE_SCALE, Analysed
+from ende.runtime.batching import by_length, padded
+from ende.runtime.graphs import Graph
+
+SYMBOLS = 2048  # tags and phrase labels are hashed, so any tag set will do
+
+Arrays = tuple[np.ndarray, ...]
+
+
+@dataclass(frozen=True)
+class Mention:
+    of: Analysed
+    start: int
+    end: int
+
+
+def _symbol(name: str) -> int:
+    return crc32(name.encode()) % SYMBOLS
+
+
+def semantic_inputs(sentences: Sequence[Analysed]) -> Arrays:
+    return (np.stack([item.vector for item in sentences]),)
+
+
+def pos_inputs(sentences: Sequence[Analysed]) -> Arrays:
+    return padded([[_symbol(tag) for tag in item.sentence.pos] for item in sentences])
+
+
+def tree_inputs(sentences: Sequence[Analysed]) -> Arrays:
+    """Nodes are the phrases, then the words' tags. Each is joined to its parent and to itself."""
+    trees = [item.sentence for item in sentences]
+    nodes, mask = padded([[*(_symbol(f"({c.type}") for c in s.constituents), *map(_symbol, s.pos)] for s in trees])
+    edges = np.tile(np.eye(nodes.shape[1], dtype=np.float32), (len(trees), 1, 1))
+    for joined, tree in zip(edges, trees, strict=True):
+        innermost = np.full(len(tree), -1)
+        parents = []
+        for node, phrase in enumerate(tree.constituents):  # in reading order, a parent comes before its children
+            parents.append(innermost[phrase.start])
+            innermost[phrase.start : phrase.end] = node
+        parent = np.concatenate([np.array(parents, int), innermost])
+        child = np.flatnonzero(parent >= 0)
+        joined[child, parent[child]] = joined[parent[child], child] = 1
+    return nodes, mask, edges
+
+
+def label_inputs(mentions: Sequence[Mention]) -> Arrays:
+    """[mentions, 3, width]: the first word's state, the last word's, and the mean."""
+    spans = [mention.of.words[mention.start : mention.end] for mention in mentions]
+    described = np.array([(words[0], words[-1], words.mean(axis=0, dtype=np.float32)) for words in spans], np.float32)
+    return (described / STATE_SCALE,)
+
+
+SENTENCE_INPUTS: dict[str, Callable[[Sequence[Analysed]], Arrays]] = {
+    "semantic": semantic_inputs,
+    "pos": pos_inputs,
+    "tree": tree_inputs,
+}
+
+
+def embed_sentences(view: str, encoder: Graph, sentences: Sequence[Analysed]) -> np.ndarray:
+    batches = list(by_length([len(item.words) for item in sentences], 1024))
+    vectors = np.concatenate([encoder(*SENTENCE_INPUTS[view]([sentences[i] for i in batch]))[0] for batch in batches])
+    return vectors[np.argsort(np.concatenate(batches))]
+
+
+def embed_mentions(encoder: Graph, mentions: Sequence[Mention]) -> np.ndarray:
+    return np.concatenate([encoder(*label_inputs(mentions[i : i + 256]))[0] for i in range(0, len(mentions), 256)])
