@@ -118,7 +118,7 @@ def test_an_overflow_is_retried_with_fewer_demonstrations(server, overflow):
     assert Labeller(server.url)("Kim left.")[0].status == "failed"
 
 
-@pytest.mark.parametrize(("tokens_read", "requests"), [(300, 2), (2048, 2), (1900, 1), (10, 1)])
+@pytest.mark.parametrize(("tokens_read", "requests"), [(256, 2), (2048, 2), (1900, 1), (10, 1)])
 def test_a_prompt_that_was_cut_in_silence_is_sent_again_shorter(server, tokens_read, requests):
     server.script = in_turn(completion('{"entities": []}', prompt_tokens=tokens_read))
     assert Labeller(server.url)("Joe" + " 1234567890" * 170)[0].status == "ok"

@@ -118,7 +118,7 @@ def test_a_long_flaky_run_survives_three_kills(sample_index, server, endpoint, t
 
     server.script, out = flaky, tmp_path / "out.jsonl"
     command = [sys.executable, "-m", "ende", "extract", texts(tmp_path, 2000), "--index", sample_index, "--out", out]
-    command += ["--backend", "openai", *endpoint, "--api-key-env", "KEY", "--retriever", "bm25"]
+    command += ["--backend", "openai", *endpoint, "--api-key-env", "KEY", "-k", "0"]  # retrieval would add a minute
     with (tmp_path / "log").open("w") as log:
         options = {"stdout": log, "stderr": log, "env": os.environ | {"KEY": KEY, "OPENAI_LOG": "info"}}
         while kill_at:
