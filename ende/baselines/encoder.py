@@ -13,8 +13,9 @@ from ende.data.types import Sentence
 from ende.errors import EndeError
 from ende.runtime.batching import chunks
 from ende.runtime.devices import fast_dtype
-from ende.runtime.pretrained import MAX_PIECES, quiet_loading
+from ende.runtime.pretrained import quiet_loading
 
+WINDOW = 510  # pieces between [CLS] and [SEP]; a longer sentence takes several windows
 MAX_WORD_PIECES = 20
 ROW_PIECES = 64  # wide enough to waste little on padding, narrow enough to keep attention cheap
 BATCH_PIECES = 4096
@@ -89,7 +90,7 @@ class Encoder(nn.Module):
         windows = [
             (self.tokenizer.cls_token_id, *window, self.tokenizer.sep_token_id)
             for sentence, end in zip(sentences, accumulate(map(len, sentences)), strict=True)
-            for window in chunks((piece for word in pieces[end - len(sentence) : end] for piece in word), MAX_PIECES)
+            for window in chunks((piece for word in pieces[end - len(sentence) : end] for piece in word), WINDOW)
         ]
         with torch.autocast(self.device.partition(":")[0], self.dtype, enabled=self.dtype != torch.float32):
             states = _run_packed(self.upper, self._lower_states(windows))

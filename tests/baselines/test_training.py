@@ -64,6 +64,12 @@ def test_episodes_from_the_command_line(trained, tmp_path):
     assert [run["scores"]["recall"] for run in json.loads(result.stdout)["runs"]] == [1, 1]
 
 
+def test_a_trained_cdap_runs_in_extract(files, trained):
+    flags = ["--method", "cdap", "--model", trained / "cdap", "--support", files[1], "--json"]
+    record = json.loads(ende("extract", "--sentence", "Marie Curie flew to Oslo 5", *flags).stdout)
+    assert [(e["text"], e["type"]) for e in record["entities"]] == [("Marie Curie", "person"), ("Oslo", "city")]
+
+
 def test_packed_and_cached_states_equal_the_plain_models(monkeypatch):
     monkeypatch.setattr("ende.baselines.encoder.fast_dtype", lambda device: torch.float32)
     encoder, plain = Baseline(SMALL, "cpu").encoder.eval(), AutoModel.from_pretrained(SMALL.encoder)

@@ -70,6 +70,17 @@ def test_failures_and_leaks_are_reported(files, methods):
     assert "30 failed" in str(result.exception)
 
 
+def test_ende_is_the_default_method_and_runs_on_episodes(tmp_path):
+    part = {
+        "word": [["Ada", "Lovelace", "flew", "to", "Oslo"], ["in", "Kyoto", "we", "met", "Alan", "Turing"]],
+        "label": [["person", "person", "O", "O", "city"], ["O", "city", "O", "O", "person", "person"]],
+    }
+    (tmp_path / "e.jsonl").write_text(json.dumps({"support": part, "query": part}))
+    result = json.loads(ende("evaluate", "--episodes", tmp_path / "e.jsonl", "--backend", "spans", "--json").stdout)
+    assert (result["method"], result["gold"]) == ("ende", 4)
+    assert result["f1"] > 0.5
+
+
 def test_folds(files, methods):
     result = json.loads(ende("evaluate", "--train", files[0], "--folds", 3, "--method", "proto", "--json").stdout)
     assert (len(result["runs"]), result["records"], result["seen_sentences"]) == (3, 30, 0)
