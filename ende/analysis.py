@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, lru_cache
+from itertools import islice
 
 import numpy as np
 
@@ -29,8 +30,9 @@ class Analysed:
 
 
 class Analyser:
-    def __init__(self, settings: BuildSettings, device: str) -> None:
-        self._settings, self._device = settings, device
+    def __init__(self, settings: BuildSettings, device: str, memory: int = 0) -> None:
+        """It remembers the first `memory` sentences that it encodes."""
+        self._settings, self._device, self._memory = settings, device, memory
         self._word_encoder = Encoder(str(settings.word_model), "word", device)
         self._sentence_encoder = Encoder(str(settings.sentence_model), "sentence", device)
         self._known: dict[tuple[str, ...], Analysed] = {}
@@ -44,6 +46,7 @@ class Analyser:
         batches = list(chunks(sorted(new, key=len), 256))
         steps = track(batches, "Encoding", len(batches)) if len(batches) > 1 else batches
         fresh = {item.sentence.tokens: item for batch in steps for item in self._encode(batch)}
+        self.remember(islice(fresh.values(), max(self._memory - len(self._known), 0)))
         return [self._worn_by(s, fresh.get(s.tokens) or self._known[s.tokens]) for s in sentences]
 
     def check_script(self, pool: Sequence[Sentence]) -> None:
@@ -83,6 +86,16 @@ class Analyser:
     @cached_property
     def _stanza(self) -> StanzaAnalyser:
         return StanzaAnalyser(self._settings.lang, self._device)
+
+
+def shared_analyser(settings: BuildSettings, device: str) -> Analyser:
+    """One for all draws of an evaluation, which meet the same test sentences again and again."""
+    return _remembering(replace(settings, seed=0), device)
+
+
+@lru_cache(maxsize=1)
+def _remembering(settings: BuildSettings, device: str) -> Analyser:
+    return Analyser(settings, device, memory=20_000)
 
 
 def _as_int8(states: np.ndarray) -> np.ndarray:

@@ -1,13 +1,13 @@
 """The Python API."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ende.analysis import Analyser
+from ende.analysis import Analyser, shared_analyser
 from ende.backends.base import Backend, Prompt
 from ende.backends.choice import open_backend
 from ende.backends.settings import RunSettings
@@ -40,6 +40,7 @@ class Extractor:
         unlabelled: PoolSource | None = None,
         format: str | None = None,
         add: bool = False,
+        analysers: Callable[[BuildSettings, str], Analyser] = Analyser,
         **settings: Any,
     ) -> "Extractor":
         """Train on annotated files or documents. With `index` the result is saved there, and `add` keeps its pool."""
@@ -53,7 +54,7 @@ class Extractor:
             if earlier:
                 build = earlier.manifest.settings.kept_by(BuildSettings(**chosen))
             material = gather(documents, labels, unlabelled, build, earlier)
-            analyser = Analyser(build, device)
+            analyser = analysers(build, device)
             analyser.check_script(material.pool)
             if earlier:
                 analyser.remember(earlier.states.analysed(earlier.pool))
@@ -131,4 +132,6 @@ class EndeMethod:
 
     def fit(self, support: Sequence[Document], seed: int) -> Extractor:
         settings = vars(replace(self.build, seed=seed)) | vars(self.run)
-        return Extractor.build(support, labels=self.labels, unlabelled=self.unlabelled, **settings)
+        return Extractor.build(
+            support, labels=self.labels, unlabelled=self.unlabelled, analysers=shared_analyser, **settings
+        )

@@ -23,7 +23,7 @@ PoolSource = AnyPath | Iterable[AnyPath | Document]
 LabelSource = Mapping[str, str] | str | Path
 
 SAMPLE_POOL = Path(__file__).parent / "data" / "sample_pool.jsonl"
-_MOST_UNLABELLED = 300  # sentences, drawn from the first 20,000 records
+_MOST_UNLABELLED = 200  # sentences, drawn from the first 20,000 records
 
 
 def sentences_of(document: Document, settings: BuildSettings, split_hyphens: bool) -> list[Sentence]:

@@ -6,6 +6,8 @@ from ende import Extractor
 from ende.data.formats import read_annotated
 from ende.pools import SAMPLE_POOL
 
+SMALL_T5 = "google/flan-t5-small"
+
 
 @pytest.fixture(scope="session")
 def sample_index(tmp_path_factory):

@@ -18,7 +18,8 @@ def read_descriptions(path: Path) -> dict[str, str]:
     except UnicodeDecodeError:
         raise EndeError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
     if text.lstrip()[:1] not in ("{", "["):
-        return {line["type"]: line["description"] for line in map(_LINE.fullmatch, text.splitlines()) if line}
+        lines = filter(None, map(_LINE.fullmatch, text.splitlines()))
+        return {line["type"]: line["description"] for line in lines if line["description"].lower() != "description"}
     try:
         described = json.loads(text)
     except json.JSONDecodeError as error:

@@ -12,7 +12,9 @@ from ende.proposer.candidates import Candidates
 from ende.proposer.proposals import LEAST_CHANCE, log_softmax, sigmoid, survivors
 
 _PRIOR_F1, _PRIOR_MENTIONS = 0.5, 20
-TUNE = dict(bias=0.7, slope=1.0, bs=0.5, ss=0.2, rival=(-1.5, -0.7, -0.7, 0.0), share=1.0, rs=0.7, cut=0.5)
+# With true probabilities, a span raises F1 exactly when its chance exceeds half of that F1. A little less than half
+# did better on the development corpora.
+_THRESHOLD_SHARE = 0.45
 
 
 @dataclass(frozen=True)
@@ -45,15 +47,13 @@ def calibrate_entities(
     candidates: Candidates, sentences: np.ndarray, entity: np.ndarray, typing: np.ndarray, nested_share: float
 ) -> tuple[np.ndarray, HeldOut]:
     """The weights of the evidence, from held-out logits for the pool's `sentences`."""
-    positions, evidence = map(
-        np.concatenate, zip(*survivors(candidates, entity, typing, nested_share > 0), strict=True)
-    )
+    positions, evidence = map(np.concatenate, zip(*survivors(candidates, entity, nested_share > 0), strict=True))
     sign = np.where(candidates.gold[positions] >= 0, 1, -1)
-    rivals = np.array(TUNE["rival"]) + TUNE["share"] * np.log(nested_share + 0.02)
+    rival = 0.7 * np.log(nested_share + 0.02)
     weights = most_probable(
         lambda weights: -np.logaddexp(0, -sign * (evidence @ weights)).sum(),
-        [TUNE["bias"], TUNE["slope"], *rivals],
-        [TUNE["bs"], TUNE["ss"], *[TUNE["rs"]] * 4],
+        prior=[0.9, 0.9, rival - 0.5, rival],
+        spread=[0.5, 0.15, 0.4, 0.4],
     )
     chance = np.zeros(len(entity))
     chance[positions] = sigmoid(evidence @ weights)
@@ -82,8 +82,7 @@ class Decision:
         right = (types == held_out.gold)[np.argsort(-scores)]
         best = np.max(2 * right.cumsum() / (np.arange(1, len(right) + 1) + len(mentions)), initial=0)
         expected = (best * len(mentions) + _PRIOR_F1 * _PRIOR_MENTIONS) / (len(mentions) + _PRIOR_MENTIONS)
-        # With true probabilities, a span raises F1 exactly when its chance exceeds half of that F1.
-        return cls(weights, np.array([expected * TUNE["cut"]]))
+        return cls(weights, np.array([expected * _THRESHOLD_SHARE]))
 
     def score(self, chance: np.ndarray, opinions: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """Each span's likeliest type, and the probability that both span and type are right."""

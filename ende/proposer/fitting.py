@@ -19,7 +19,8 @@ from ende.proposer.proposals import log_softmax, survivors
 KERNEL_WORDS = 12_000  # above this the network is both quicker and better
 _FOLDS = 6
 _MOST_HELD_OUT = 400  # sentences
-PSEUDO = dict(w=0.2, sure=0.5, doubt=2.0)
+_GUESS_WEIGHT = 0.03  # of a span labelled by the model itself, against one labelled by the user
+_SURE, _DOUBTFUL = 0.5, 2.0  # times the number of mentions that the unlabelled text should hold
 
 
 @dataclass(frozen=True)
@@ -98,11 +99,11 @@ def _label_surest(
     weight: np.ndarray,
 ) -> None:
     """Self-training on the spans from `start` on: the surest become mentions, and the doubtful are left out."""
-    found = np.concatenate([positions for positions, _ in survivors(candidates, entity, typing, nested=False)])
+    found = np.concatenate([positions for positions, _ in survivors(candidates, entity, nested=False)])
     found = found[found >= start]
     confidence = entity[found] + log_softmax(typing[found]).max(axis=1)
-    sure = found[np.argsort(-confidence)[: int(PSEUDO["sure"] * expected)]]
-    doubtful = start + np.argsort(-entity[start:])[: int(PSEUDO["doubt"] * expected)]
-    weight[start:] = PSEUDO["w"]
+    sure = found[np.argsort(-confidence)[: int(_SURE * expected)]]
+    doubtful = start + np.argsort(-entity[start:])[: int(_DOUBTFUL * expected)]
+    weight[start:] = _GUESS_WEIGHT
     weight[doubtful] = 0
-    weight[sure], gold[sure] = PSEUDO["w"], typing[sure].argmax(axis=1)
+    weight[sure], gold[sure] = _GUESS_WEIGHT, typing[sure].argmax(axis=1)

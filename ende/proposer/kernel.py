@@ -17,7 +17,7 @@ from ende.proposer.candidates import Candidates
 from ende.proposer.cues import PRIOR
 
 _MAX_LANDMARKS = 2000
-CURVATURE = 1.0
+_CURVATURE = 0.5
 # The standard deviation of each group of weights before the pool is seen.
 _EDGE_SPREAD = torch.tensor([3.2, 3.2, 3.2, 1.9, 1.9])  # first, last, inside, before, after
 _TYPE_SPREAD, _CUE_SPREAD, _WIDTH_SPREAD, _BIAS_SPREAD = 6.3, 1.0, 1.0, 6.3
@@ -54,7 +54,7 @@ class Similarity(nn.Module):
     def forward(self, words: Tensor) -> Tensor:
         words = words.float()
         cosine = normalize(words - self.centre) @ self.landmarks * words.abs().amax(1, keepdim=True).sign()
-        return (torch.exp(CURVATURE * cosine) - 1) / np.expm1(CURVATURE)  # an RBF kernel on the sphere; gaps give 0
+        return (torch.exp(_CURVATURE * cosine) - 1) / np.expm1(_CURVATURE)  # an RBF kernel on the sphere; gaps give 0
 
 
 class KernelSpanModel(nn.Module):

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from itertools import pairwise
 
 import numpy as np
 
@@ -13,14 +14,7 @@ from ende.runtime.graphs import Graph
 LEAST_CHANCE = 0.02  # no span below this is proposed, whatever the threshold
 _LEAST_LOGIT = -5.5
 # What the chance of being an entity is a logistic function of. A rival is a likelier span around or inside this one.
-EVIDENCE = (
-    "bias",
-    "logit",
-    "rival of its type with the same last word",
-    "other rival of its type",
-    "rival of another type with the same last word",
-    "other rival of another type",
-)
+EVIDENCE = "bias", "logit", "a rival with the same last word", "another rival"
 
 
 @dataclass(frozen=True)
@@ -40,27 +34,20 @@ def log_softmax(logits: np.ndarray) -> np.ndarray:
     return logits - np.logaddexp.reduce(logits, axis=-1, keepdims=True)
 
 
-def survivors(
-    candidates: Candidates, entity: np.ndarray, typing: np.ndarray, nested: bool
-) -> Iterator[tuple[np.ndarray, np.ndarray]]:
+def survivors(candidates: Candidates, entity: np.ndarray, nested: bool) -> Iterator[tuple[np.ndarray, np.ndarray]]:
     """For each sentence, the positions of the spans that no likelier one rules out, and their `EVIDENCE`."""
-    for low, high in zip(candidates.bounds, candidates.bounds[1:], strict=False):
+    for low, high in pairwise(candidates.bounds):
         likely = low + np.flatnonzero(entity[low:high] > _LEAST_LOGIT)
-        likely = likely[np.argsort(-entity[likely], kind="stable")]
-        kept: list[tuple[int, int, int]] = []
+        kept: list[tuple[int, int]] = []
         positions, evidence = [], []
-        spans = zip(
-            *(x.tolist() for x in (candidates.first[likely], candidates.last[likely], typing[likely].argmax(1))),
-            strict=True,
-        )
-        for position, (first, last, type_) in zip(likely, spans, strict=True):
-            rivals = [rival for rival in kept if rival[0] <= last and first <= rival[1]]
-            if any(not nested or (a - first) * (b - last) > 0 for a, b, _ in rivals):
+        for position in likely[np.argsort(-entity[likely], kind="stable")]:
+            first, last = int(candidates.first[position]), int(candidates.last[position])
+            rivals = [(a, b) for a, b in kept if a <= last and first <= b]
+            if any(not nested or (a - first) * (b - last) > 0 for a, b in rivals):  # flat data, or a crossing
                 continue
-            kinds = {2 * (other != type_) + (b != last) for _, b, other in rivals}
-            kept.append((first, last, type_))
+            kept.append((first, last))
             positions.append(position)
-            evidence.append([1, entity[position], *(kind in kinds for kind in range(4))])
+            evidence.append([1, entity[position], any(b == last for _, b in rivals), any(b != last for _, b in rivals)])
         yield np.array(positions, np.int64), np.array(evidence, np.float64).reshape(-1, len(EVIDENCE))
 
 
@@ -77,7 +64,7 @@ class Proposer:
             candidates = Candidates.of(batch, self.max_width)
             entity, typing = self.model(*candidates.inputs)
             for origin, (positions, evidence) in zip(
-                candidates.origins, survivors(candidates, entity, typing, self.nested), strict=True
+                candidates.origins, survivors(candidates, entity, self.nested), strict=True
             ):
                 chance = sigmoid(evidence @ self.weights)
                 order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance >= LEAST_CHANCE)]
