@@ -58,19 +58,23 @@ def _label(entity: Span, width: int) -> Text:
 
 
 def _lanes(line: str, pieces: Sequence[tuple[int, int, Text]]) -> Iterator[Text]:
-    """Short pieces go first, each to the first lane with room, so an outer entity lies below those inside it."""
+    """Short pieces go first, each to the first lane with room that lies below the entities inside it."""
     lanes: list[list[tuple[int, Text]]] = []
+    floor = [0] * len(line)  # for each character, the first lane below its bars
     for start, end, label in sorted(pieces, key=lambda piece: (piece[1] - piece[0], piece[0])):
         if not line[start:end]:
             continue
         left = cell_len(line[:start])
         bar = Text.assemble("━" * max(cell_len(line[start:end]), 1), " ", label, style=label.style)
-        for lane in lanes:
-            if all(left > column + other.cell_len or column > left + bar.cell_len for column, other in lane):
-                lane.append((left, bar))
-                break
-        else:
-            lanes.append([(left, bar)])
+        depth = max(floor[start:end])
+        while depth < len(lanes) and any(
+            left <= column + other.cell_len and column <= left + bar.cell_len for column, other in lanes[depth]
+        ):
+            depth += 1
+        if depth == len(lanes):
+            lanes.append([])
+        lanes[depth].append((left, bar))
+        floor[start:end] = [depth + 1] * len(floor[start:end])
     for lane in lanes:
         row = Text()
         for column, bar in sorted(lane, key=lambda placed: placed[0]):

@@ -25,6 +25,11 @@ def test_outer_entities_lie_below_inner_ones():
     ]
 
 
+def test_an_outer_entity_stays_below_an_inner_one_that_a_neighbour_pushed_down():
+    lines = drawn(annotated("the Acme deal in Io", ("Acme deal", "x"), ("Acme", "organization"), ("Io", "y")))
+    assert [line.split()[-1] for line in lines[1:]] == ["y", "organization", "x"]
+
+
 def test_an_entity_goes_on_over_a_wrapped_line():
     assert drawn(annotated("at the Bank of Peru", ("Bank of Peru", "firm")), 17) == [
         "at the Bank",

@@ -60,16 +60,17 @@ function measure({ box, node, marks }) {
   });
 }
 
-// Inner entities come first, and each piece takes the first lane of its line with room for its bars and its label.
+const extents = ({ bars, caption }) => [...bars, caption];
+const meet = (some, others) => some.some(([a, b]) => others.some(([c, d]) => a + 1 < d && c + 1 < b));
+
+// Inner entities come first, and each piece takes the first lane with room that lies below the entities inside it.
 function place({ box }, pieces) {
   const lines = [];
   for (const piece of pieces) {
     const lanes = (lines[piece.line] ??= []);
-    const needs = [...piece.bars, piece.caption];
-    const hasRoom = (taken) => needs.every(([a, b]) => taken.every(([c, d]) => b <= c || d <= a));
-    if (!lanes.some(hasRoom)) lanes.push([]);
-    piece.lane = lanes.findIndex(hasRoom);
-    lanes[piece.lane].push(...needs);
+    piece.lane = 1 + lanes.findLastIndex((lane) => lane.some((other) => meet(piece.bars, other.bars)));
+    while (lanes[piece.lane]?.some((other) => meet(extents(piece), extents(other)))) piece.lane++;
+    (lanes[piece.lane] ??= []).push(piece);
     piece.mark.replaceChildren();
   }
   const room = LANE_HEIGHT * lines.reduce((most, lanes) => Math.max(most, lanes.length), 0);
