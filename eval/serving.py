@@ -20,9 +20,8 @@ from http.client import HTTPConnection
 from itertools import islice
 from statistics import median
 
-from ende.extractor import Extractor
-
 from ende.data.formats import from_record, read_documents, to_record
+from ende.extractor import Extractor
 
 CLIENTS = 16
 

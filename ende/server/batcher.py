@@ -12,7 +12,8 @@ from ende.method import Predictor
 T = TypeVar("T")
 
 MAX_BATCH = 64
-_LULL = 0.005  # seconds without an arrival that close a batch; clients just answered need that long to ask again
+_LULL = 0.002  # seconds without an arrival that close a batch
+_PATIENCE = 0.05  # the same while clients just answered have yet to ask again; without it they fall into small groups
 
 
 class Batcher:
@@ -31,13 +32,15 @@ class Batcher:
         return await asyncio.wrap_future(self.thread.submit(work))
 
     async def run(self) -> None:
+        clients = 0
         while True:
             batch = [await self._waiting.get()]
             with suppress(TimeoutError):
                 while len(batch) < MAX_BATCH:
-                    async with asyncio.timeout(_LULL):
+                    async with asyncio.timeout(_PATIENCE if len(batch) < clients else _LULL):
                         batch.append(await self._waiting.get())
             results = await asyncio.wrap_future(self.thread.submit(self._answer, [document for document, _ in batch]))
+            clients = len(batch) + self._waiting.qsize()
             for (_, answer), result in zip(batch, results, strict=True):
                 if answer.cancelled():
                     continue

@@ -17,9 +17,9 @@ def submit(page, text):
     page.wait_for_selector("#send:enabled", timeout=120_000)
 
 
-def test_the_page_draws_entities_demonstrations_and_prompts(browser):
+def test_the_page_draws_entities_demonstrations_and_prompts(browser, held_out):
     """The pool holds the hard texts, so they come back as demonstrations, markup in their labels and all."""
-    extractor = Extractor.build(HARD, k=len(HARD))
+    extractor = Extractor.build([*HARD, *held_out[:10]])
     drawn = set()
     with serving(extractor) as url, visit(browser, url) as page:
         for document in HARD:
@@ -34,7 +34,7 @@ def test_the_page_draws_entities_demonstrations_and_prompts(browser):
             assert drawing_faults(page) == []
             assert page.locator("img, b").count() == 0
             drawn.update(page.locator("#demonstrations .spans").all_text_contents())
-    assert drawn == {document.text for document in HARD}
+    assert drawn >= {document.text for document in HARD}
 
 
 def test_the_page_asks_for_the_token_and_shows_refusals(browser, extractor):
