@@ -11,7 +11,7 @@ from unittest import mock
 
 import pytest
 
-from ende import EndeError, Span
+from ende import Document, EndeError, Extractor, Span
 from ende.data.types import Sentence
 from ende.syntax.stanza import StanzaAnalyser
 
@@ -150,3 +150,14 @@ def test_without_stanza_the_install_command_is_named(monkeypatch):
     monkeypatch.setitem(sys.modules, "stanza", None)
     with pytest.raises(EndeError, match=r"pip install 'ende\[stanza\]'"):
         StanzaAnalyser("en", "cpu")
+
+
+def test_an_index_built_with_stanza_analyses_its_pool_and_queries(models, tmp_path):
+    pool = [Document.from_tokens(each.tokens, [Span(0, 2, "thing"), Span(1, 2, "word")]) for each in (SHORT, LONG)]
+    Extractor.build(pool, tmp_path / "index", syntax="stanza", backend="spans")
+    extractor = Extractor.load(tmp_path / "index", backend="spans")
+    query = Sentence.from_tokens(["the", "bank", "binds", "a", "cell"])
+    [[shown]] = extractor.retriever.retrieve([query], 1)
+    assert shown.sentence.pos[:3] == ("DET", "NOUN", "VERB")
+    assert Span(0, 2, "NP") in shown.sentence.constituents
+    assert Span(0, 8, "thing") in extractor.extract(query.text)
