@@ -26,11 +26,11 @@ class Summary:
         self.statuses[status] += 1
         self.entities += entities
 
-    def watch(self, results: Iterable[Document], total: int | None) -> Iterator[Document]:
+    def watch(self, results: Iterable[Document], total: int | None, bar: bool = True) -> Iterator[Document]:
         """Count `results` as they pass, and show the time left and the first failure of each kind."""
         started = logged = time.monotonic()
         told = {"ok"}
-        for done, document in enumerate(track(results, "Extracting", total), 1):
+        for done, document in enumerate(track(results, "Extracting", total) if bar else results, 1):
             status = document.status or "ok"
             self.add(status, len(document.entities))
             if status not in told:

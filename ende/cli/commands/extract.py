@@ -60,7 +60,8 @@ def extract(
             summary = job.run(predictor)
     else:
         summary = Summary()
-        results = summary.watch(predictor.extract_all(documents), None)
+        # On one terminal, a bar would be drawn through the records.
+        results = summary.watch(predictor.extract_all(documents), None, bar=not sys.stdout.isatty())
         if sentence is not None and sys.stdout.isatty() and not (as_json or to or out):
             _draw(*results)
         else:
