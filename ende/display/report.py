@@ -87,6 +87,6 @@ def _confusion(outcomes: Iterable[Outcome]) -> Counter[tuple[str | None, str | N
     """Gold type against predicted type at the same edges. None stands for no entity there."""
     table: Counter[tuple[str | None, str | None]] = Counter()
     for outcome in outcomes:
-        wanted, given = (span and span.type for span in (outcome.gold, outcome.predicted))
+        wanted, given = (span.type if span else None for span in (outcome.gold, outcome.predicted))
         table.update([(wanted, None), (None, given)] if outcome.kind == "wrong edges" else [(wanted, given)])
     return table
