@@ -8,7 +8,7 @@ import numpy as np
 
 from ende.analysis import UNREADABLE
 from ende.backends.base import Prompt
-from ende.backends.judge.fusion import Fusion
+from ende.backends.judge.fusion import Fusion, in_doubt
 from ende.backends.judge.likelihood import Judge, Question
 from ende.backends.judge.questions import Questioner, spoken
 from ende.backends.settings import RunSettings
@@ -61,7 +61,7 @@ class T5Backend(SpansBackend):
         queries = self._retriever.queries(sentences)
         return [
             [Prompt("\n".join([q.prompt, *(f"{stem} ..." for stem in q.stems)]), shown) for q in questions]
-            for questions, shown in self._questions(queries, [self._open(query) for query in queries])
+            for questions, shown in self._questions(queries, [self._doubted(query) for query in queries])
         ]
 
     def _open(self, query: Query) -> np.ndarray:
@@ -69,12 +69,14 @@ class T5Backend(SpansBackend):
         rows = np.flatnonzero(query.proposals.chance >= self.threshold)
         return rows[np.argsort(query.proposals.spans[rows, 0], kind="stable")]
 
+    def _doubted(self, query: Query) -> np.ndarray:
+        rows = self._open(query)
+        return rows[in_doubt(query.proposals.typing[rows])]
+
     def _opinions(self, queries: Sequence[Query]) -> list[tuple[np.ndarray, np.ndarray]]:
         rows = [self._open(query) for query in queries]
         typing = np.concatenate([query.proposals.typing[own] for query, own in zip(queries, rows, strict=True)])
-        opinions = np.zeros((0, len(self._types), len(self._decision.weights)))
-        if len(typing):
-            opinions = self._decision.opinions(typing, *self._ask(queries, rows))
+        opinions = self._decision.opinions(typing, *self._ask(queries, [self._doubted(query) for query in queries]))
         return list(zip(rows, np.split(opinions, np.cumsum([len(own) for own in rows[:-1]], dtype=int)), strict=True))
 
     def _questions(

@@ -14,7 +14,6 @@ from ende.data.formats import from_record, read_documents
 from ende.data.formats.registry import FOLDER_WRITERS, READERS, WRITERS
 from ende.data.types import Document
 from ende.errors import EndeError
-from ende.settings import DEFAULT_INDEX as DEFAULT_INDEX
 
 IndexOption = Annotated[Path, typer.Option("--index", help="The index folder.")]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print JSON.")]

@@ -29,6 +29,7 @@ def _token_pattern(joiners: str) -> regex.Pattern[str]:
 
 
 _TOKEN = {False: _token_pattern(r"'’&\-"), True: _token_pattern("'’&")}
+_ABBREVIATION = regex.compile(_ABBREVIATIONS)
 _FULL_STOP = regex.compile(r"[.!?…]|\.{2,}")
 _UNSPACED_STOP = regex.compile(r"[。！？।؟]")
 _CLOSER = regex.compile(r"""[\p{Pe}\p{Pf}"']""")
@@ -115,6 +116,10 @@ def _sentence_starts(text: str, offsets: Offsets) -> Iterator[int]:
         token, gap, following = text[start:end], text[end:next_start], text[next_start:next_end]
         if not _CLOSER.fullmatch(token):
             stopped, unspaced_stop = bool(_FULL_STOP.fullmatch(token)), bool(_UNSPACED_STOP.fullmatch(token))
+            # Text that was tokenised before has "St . Kitts".
+            stopped = stopped and not (
+                token == "." and text[start - 1] == " " and _ABBREVIATION.fullmatch(text, *offsets[i - 2])
+            )
         continues = following[0].islower()
         line_ends = gap.count("\n") or gap.count("\r")
         if (

@@ -66,7 +66,7 @@ class Prompter:
 
     def _shown(self, sentence: Sentence) -> dict[str, Any]:
         entities = [
-            {**_mention(sentence, entity)._asdict(), "marks": _marks(sentence, entity)} for entity in sentence.entities
+            {**_mention(sentence, entity)._asdict(), "marks": boundary_marks(sentence, entity)} for entity in sentence.entities
         ]
         text, reply = one_line(sentence.text), self.reply(sentence)
         return {"text": text, "entities": entities, "marked": bool(sentence.pos), "reply": reply}
@@ -76,7 +76,7 @@ def _mention(sentence: Sentence, entity: Span) -> Mention:
     return Mention(one_line(sentence.mention(entity)), one_line(entity.type))
 
 
-def _marks(sentence: Sentence, entity: Span) -> str:
+def boundary_marks(sentence: Sentence, entity: Span) -> str:
     """Such as "IL-2/NN gene/NN (NP)", or "human/JJ ... cells/NNS (in NP)" if the phrase is the larger."""
     if not sentence.pos:
         return ""

@@ -16,7 +16,7 @@ from ende.proposer.kernel import KernelFitter
 from ende.proposer.network import train_network
 from ende.proposer.proposals import log_softmax, survivors
 
-KERNEL_WORDS = 12_000  # above this the network is both quicker and better
+KERNEL_WORDS = 15_000  # about 600 sentences; the network needs that many to catch up
 _FOLDS = 6
 _MOST_HELD_OUT = 400  # sentences
 _GUESS_WEIGHT = 0.03  # of a span labelled by the model itself, against one labelled by the user

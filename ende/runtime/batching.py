@@ -16,13 +16,15 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
 
 
 def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices of items of like length, holding at most `budget` tokens once padded."""
+    """Indices of items of like length, holding at most `budget` tokens once padded, and little padding."""
     batch: list[int] = []
+    real = 0
     for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and (len(batch) + 1) * lengths[i] > budget:
+        if batch and ((len(batch) + 1) * lengths[i] > budget or len(batch) * lengths[i] - real > budget / 16):
             yield batch
-            batch = []
+            batch, real = [], 0
         batch.append(i)
+        real += lengths[i]
     if batch:
         yield batch
 

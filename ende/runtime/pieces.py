@@ -17,10 +17,14 @@ class PieceTokenizer:
         self._tokenizer = Tokenizer.from_str(facts["tokenizer"])
         self._tokenizer.no_padding()
         self._tokenizer.no_truncation()
-        self._tokenizer.encode_special_tokens = True  # "</s>" in a user's text is text
+        self._tokenizer.encode_special_tokens = True
+        self._special = {i for i, token in self._tokenizer.get_added_tokens_decoder().items() if token.special}
 
     def ids(self, text: str, closed: bool = True) -> list[int]:
-        return self._tokenizer.encode(text, add_special_tokens=closed).ids
+        """A typed "</s>" is an unknown word, not the end of the prompt."""
+        encoding = self._tokenizer.encode(text, add_special_tokens=closed)
+        typed = zip(encoding.ids, encoding.special_tokens_mask, strict=True)
+        return [self._unknown if i in self._special and not added else i for i, added in typed]
 
     def windows(self, sentences: Sequence[Sentence]) -> list[tuple[int, Encoding]]:
         """Each sentence's position with its pieces, in as many windows as it takes."""

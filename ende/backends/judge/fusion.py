@@ -5,10 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 
 from ende.proposer.calibration import Decision, HeldOut
+from ende.proposer.proposals import log_softmax
 
 # Weights before the pool is seen: of the span model, the answer's likelihood, and the probe of the decoder's state.
-PRIOR, SPREAD = [1.0, 0.6, 3.0], [0.2, 0.15, 1.0]
+_PRIOR, _SPREAD = [1.0, 0.6, 3.0], [0.2, 0.15, 1.0]
 _FOLDS = 8
+_CERTAIN = 0.98
+
+
+def in_doubt(typing: np.ndarray) -> np.ndarray:
+    """The spans whose type the span model leaves open. The judge is asked about these alone."""
+    return log_softmax(typing).max(axis=1) < np.log(_CERTAIN)
 
 
 @dataclass(frozen=True)
@@ -34,11 +41,21 @@ class Fusion(Decision):
         probed = np.zeros_like(answers)
         for left_out in np.unique(fold):
             probed[fold == left_out] = directions[fold == left_out] @ ridge(mentions & (fold != left_out))
-        decision = Decision.fit(held_out, np.stack([held_out.typing, answers - usual, probed], axis=2), PRIOR, SPREAD)
+        asked = in_doubt(held_out.typing)
+        opinions = _stacked(held_out.typing, asked, (answers - usual)[asked], probed[asked])
+        decision = Decision.fit(held_out, opinions, _PRIOR, _SPREAD)
         return cls(decision.weights, decision.threshold, usual, centre, ridge(mentions))
 
     def opinions(self, typing: np.ndarray, answers: np.ndarray, states: np.ndarray) -> np.ndarray:
-        return np.stack([typing, answers - self.usual, _directions(states, self.centre) @ self.probe], axis=2)
+        """`answers` and `states` are those of the spans `in_doubt`."""
+        states, answers = states.reshape(-1, len(self.centre)), answers.reshape(-1, len(self.usual))
+        return _stacked(typing, in_doubt(typing), answers - self.usual, _directions(states, self.centre) @ self.probe)
+
+
+def _stacked(typing: np.ndarray, asked: np.ndarray, answers: np.ndarray, probed: np.ndarray) -> np.ndarray:
+    opinions = np.zeros((*typing.shape, 3))
+    opinions[:, :, 0], opinions[asked, :, 1], opinions[asked, :, 2] = typing, answers, probed
+    return opinions
 
 
 def _directions(states: np.ndarray, centre: np.ndarray) -> np.ndarray:

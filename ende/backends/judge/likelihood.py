@@ -71,6 +71,8 @@ class Judge:
                     ends.append((len(rows) - 1, sum(map(len, rows[-1])) + len(opening) - 1))
                     rows[-1].append([*opening, *line])
                 places.append([(ends[line][0], ends[line][1] + depth) for line, depth in self._tree.forks])
+        if not places:
+            return np.zeros(0), np.zeros(0)
         outputs = self._run(prompts, rows)
         logits = np.array([[outputs[row][0][position] for row, position in forks] for forks in places])
         return self._tree.log_probabilities(logits), np.array(

@@ -10,11 +10,10 @@ import regex
 from ende.backends.judge.likelihood import Question
 from ende.data.types import Sentence, Span
 from ende.errors import EndeError
-from ende.prompting.render import _marks as boundary_marks
-from ende.prompting.render import one_line
+from ende.prompting.render import boundary_marks, one_line
 from ende.retriever.base import Demonstration
 
-_MOST_EXAMPLES, _MOST_EXAMPLE_WORDS = 5, 6
+_MOST_EXAMPLES, _MOST_EXAMPLE_WORDS = 3, 6
 
 
 def spoken(type_: str) -> str:

@@ -10,6 +10,7 @@ from ende.cli import options
 from ende.cli.commands.extract import finish
 from ende.console import note
 from ende.data.types import Document
+from ende.settings import DEFAULT_INDEX
 
 if TYPE_CHECKING:
     from ende.jobs.batch import BatchJob
@@ -24,7 +25,7 @@ def submit(
     settings: RunSettings,
     files: options.FilesArgument,
     out: OutOption,
-    index: options.IndexOption = options.DEFAULT_INDEX,
+    index: options.IndexOption = DEFAULT_INDEX,
     to: options.ToOption = None,
     format: options.FormatOption = None,
     text_column: options.TextColumnOption = None,
@@ -41,7 +42,7 @@ def collect(
     settings: RunSettings,
     files: options.FilesArgument,
     out: OutOption,
-    index: options.IndexOption = options.DEFAULT_INDEX,
+    index: options.IndexOption = DEFAULT_INDEX,
     to: options.ToOption = None,
     format: options.FormatOption = None,
     text_column: options.TextColumnOption = None,

@@ -13,6 +13,7 @@ from ende.console import note, track
 from ende.data.types import Document
 from ende.errors import EndeError
 from ende.method import Predictor
+from ende.settings import DEFAULT_INDEX
 
 if TYPE_CHECKING:
     from ende.jobs.summary import Summary
@@ -26,7 +27,7 @@ def extract(
     settings: RunSettings,
     files: options.FilesArgument = None,
     sentence: options.SentenceOption = None,
-    index: options.IndexOption = options.DEFAULT_INDEX,
+    index: options.IndexOption = DEFAULT_INDEX,
     out: Annotated[Path | None, typer.Option(help="Write here. The same command resumes a run that stopped.")] = None,
     to: options.ToOption = None,
     format: options.FormatOption = None,

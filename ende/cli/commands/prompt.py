@@ -6,8 +6,9 @@ import typer
 
 from ende.backends.settings import RunSettings
 from ende.cli import options
-from ende.data.types import Document
+from ende.console import note
 from ende.errors import EndeError
+from ende.settings import DEFAULT_INDEX
 
 if TYPE_CHECKING:
     from ende.backends.base import Prompt
@@ -20,7 +21,7 @@ def prompt(
     settings: RunSettings,
     files: options.FilesArgument = None,
     sentence: options.SentenceOption = None,
-    index: options.IndexOption = options.DEFAULT_INDEX,
+    index: options.IndexOption = DEFAULT_INDEX,
     format: options.FormatOption = None,
     text_column: options.TextColumnOption = None,
     explain: Annotated[bool, typer.Option("--explain", help="Add each demonstration's score in each view.")] = False,
@@ -45,24 +46,24 @@ def prompt(
             if as_json:
                 print(dumps(_record(prompts, explain)))
                 continue
+            if not prompts:
+                note("A sentence gets no prompt: the span model leaves no type in doubt there.")
             for one in prompts:
                 print(f"{gap}{one.text}{_explanation(one) if explain else ''}")
                 gap = "\n-----\n\n"
 
 
 def _record(prompts: Sequence["Prompt"], explain: bool) -> dict[str, Any]:
-    """The t5 back end has a prompt for each proposed span. Those after the first are listed under "further"."""
-    from ende.data.formats import to_record
+    """The t5 back end asks about a sentence that overflows its window in parts. Those go under "further"."""
+    from ende.display.demonstrations import demonstration_record
 
     if not prompts:
         return {"prompt": "", "demonstrations": []}
     first, *further = prompts
-    demonstrations = []
-    for demonstration in first.demonstrations:
-        example = demonstration.sentence
-        scores = {"scores": {view: round(float(score), 4) for view, score in demonstration.scores.items()}}
-        document = Document(example.text, tuple(map(example.in_characters, example.entities)))
-        demonstrations.append(to_record(document) | (scores if explain else {}))
+    demonstrations = [
+        {key: value for key, value in demonstration_record(shown).items() if explain or key != "scores"}
+        for shown in first.demonstrations
+    ]
     more = {"further": [_record([one], explain) for one in further]} if further else {}
     return {"prompt": first.text, "demonstrations": demonstrations, **more}
 

@@ -5,9 +5,10 @@ from typing import Annotated
 import typer
 
 from ende.backends.settings import RunSettings
-from ende.cli.options import DEFAULT_INDEX, IndexOption, with_settings
+from ende.cli.options import IndexOption, with_settings
 from ende.console import note
 from ende.errors import EndeError
+from ende.settings import DEFAULT_INDEX
 
 
 @with_settings()
