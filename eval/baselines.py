@@ -69,9 +69,8 @@ def trials_of(task, args):
 def prepare(task, name, args):
     """The method, trained if it needs to be, and what the table says of it."""
     if name == "ende":
-        from ende.extractor import EndeMethod
-
         from ende.backends.settings import RunSettings
+        from ende.extractor import EndeMethod
         from ende.settings import BuildSettings
 
         return EndeMethod(BuildSettings(), RunSettings()), {"trained_on": "the support set"}
