@@ -62,9 +62,7 @@ def is_index(folder: Path) -> bool:
 
 def load(folder: Path, device: str = "cpu") -> Index:
     if not ((folder / MANIFEST).is_file() and is_index(folder)):
-        raise EndeError(
-            f"{folder}: there is no ende index here. Build one with `ende build-index POOL --index {folder}`."
-        )
+        raise EndeError(f"{folder}: no ende index here. Build one with `ende build-index POOL --index {folder}`.")
     try:
         stored = json.loads((folder / MANIFEST).read_bytes())
         if stored["version"] > VERSION:

@@ -66,7 +66,8 @@ class Prompter:
 
     def _shown(self, sentence: Sentence) -> dict[str, Any]:
         entities = [
-            {**_mention(sentence, entity)._asdict(), "marks": boundary_marks(sentence, entity)} for entity in sentence.entities
+            {**_mention(sentence, entity)._asdict(), "marks": boundary_marks(sentence, entity)}
+            for entity in sentence.entities
         ]
         text, reply = one_line(sentence.text), self.reply(sentence)
         return {"text": text, "entities": entities, "marked": bool(sentence.pos), "reply": reply}

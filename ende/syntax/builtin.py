@@ -42,7 +42,7 @@ class BuiltinAnalyser:
         self._model = load_frozen("ende.syntax.network:parser", str(weights), device)
 
     def parse(self, sentences: Sequence[Sentence], states: Sequence[np.ndarray]) -> list[tuple[Sentence, np.ndarray]]:
-        """From STATE_MODEL's word states: each sentence with its syntax, and P(noun phrase) by [first word, width - 1]."""
+        """From STATE_MODEL's states: each sentence with its syntax, and P(noun phrase) by [first word, width - 1]."""
         tags, phrases = self._model.facts["tags"], self._model.facts["phrases"]
         nominal = np.array([not {"NP", "WHNP"}.isdisjoint(label.split("+")) for label in phrases], np.float32)
         parsed = {}

@@ -1,0 +1,81 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+import torch
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from ende.analysis import MAX_WIDTH, Analysed
+from ende.data.types import Sentence, Span
+from ende.proposer import fitting, network
+from ende.proposer.calibration import Decision, HeldOut
+from ende.proposer.candidates import Candidates
+from ende.proposer.cues import PRIOR, cues
+from ende.proposer.proposals import Proposer, survivors
+from ende.runtime.export import export
+from ende.runtime.graphs import open_graph
+
+
+def blank(sentence):
+    return Analysed(sentence, np.ones((len(sentence), 4), np.int8), np.ones(1), np.zeros((len(sentence), MAX_WIDTH)))
+
+
+@pytest.mark.parametrize("kernel_words", [fitting.KERNEL_WORDS, 0], ids=["kernel", "network"])
+def test_both_models_learn_and_match_their_exports(extractor, held_out, monkeypatch, kernel_words):
+    monkeypatch.setattr(fitting, "KERNEL_WORDS", kernel_words)
+    monkeypatch.setattr(network, "_LEAST_STEPS", 120)
+    torch.manual_seed(0)
+    pool = list(extractor.index.states.analysed(list(extractor.index.pool)))
+    unseen = extractor.analyser.analyse([sentence for document in held_out for sentence in extractor.split(document)])
+    fit = fitting.fit_span_model(pool, [], list(extractor.retriever.labels), np.random.default_rng(0), "cpu")
+
+    graph = open_graph(export(fit.model, [*map(torch.from_numpy, Candidates.of(pool[:1], fit.max_width).inputs)]))
+    inputs = Candidates.of(unseen, fit.max_width).inputs
+    for exported, defined in zip(graph(*inputs), fit.model(*map(torch.from_numpy, inputs)), strict=True):
+        assert np.allclose(exported, defined.detach(), atol=0.01)
+
+    proposer = Proposer(graph, fit.max_width, fit.nested, fit.weights)
+    proposals = proposer.propose(unseen)
+    found = {(i, *span) for i, own in enumerate(proposals) for span in own.spans[own.chance > 0.4].tolist()}
+    gold = {(i, entity.start, entity.end) for i, item in enumerate(unseen) for entity in item.sentence.entities}
+    assert 2 * len(found & gold) / (len(found) + len(gold)) > 0.75
+    assert np.allclose(proposer.propose(unseen[5:6])[0].chance, proposals[5].chance, atol=1e-3)
+
+
+@settings(derandomize=True, max_examples=50, deadline=None)
+@given(st.lists(st.integers(1, 8), min_size=1, max_size=3), st.integers(0, 1000), st.booleans())
+def test_survivors_never_cross_and_keep_the_best(lengths, seed, nested):
+    candidates = Candidates.of([blank(Sentence.from_tokens(["x"] * length)) for length in lengths], 5)
+    logits = np.random.default_rng(seed).uniform(-5, 5, len(candidates.first))
+    for sentence, (positions, _) in enumerate(survivors(candidates, logits, nested)):
+        assert logits[positions[0]] == logits[candidates.owner == sentence].max()
+        spans = [Span(candidates.first[i], candidates.last[i] + 1, "") for i in positions]
+        clash = Span.crosses if nested else Span.overlaps
+        assert not any(clash(a, b) for i, a in enumerate(spans) for b in spans[:i])
+
+
+def test_cues_of_a_span():
+    sentence = Sentence.from_tokens(["in", "New", "York", "(", "city"])
+    sentence = replace(sentence, pos=("IN", "NNP", "NNP", "-LRB-", "NN"), constituents=(Span(1, 3, "NP"),))
+    rows = cues(blank(sentence), np.array([1, 2]), np.array([2, 4]))
+    assert [{name for name, value in zip(PRIOR, row, strict=True) if value > 0.5} for row in rows] == [
+        {"ends in a nominal", "is all proper nouns"},
+        {
+            "crosses a phrase",
+            "ends in a nominal",
+            "starts inside a run of nouns",
+            "cuts a run of proper nouns",
+            "has an unmatched bracket",
+            "holds a verb, a function word or punctuation",
+        },
+    ]
+
+
+def test_an_opinion_that_is_noise_loses_its_weight():
+    rng = np.random.default_rng(0)
+    truth = rng.normal(0, 2, (2000, 3))
+    gold = (truth + rng.gumbel(size=truth.shape)).argmax(axis=1)
+    held_out = HeldOut(np.arange(2000), np.zeros((2000, 2)), gold, np.ones(2000), truth)
+    opinions = np.stack([truth, rng.normal(0, 2, truth.shape)], axis=2)
+    assert Decision.fit(held_out, opinions, [1, 1], [0.3, 0.3]).weights == pytest.approx([1, 0], abs=0.12)
