@@ -1,3 +1,4 @@
+import re
 from dataclasses import replace
 
 import pytest
@@ -45,10 +46,10 @@ def test_the_threshold_only_filters(extractor):
 
 def test_the_judges_prompt_has_four_parts_and_a_line_for_each_span(extractor):
     [prompt] = extractor.prompts(TEXT)
-    instruction, examples, labels, sentence, *stems = prompt.text.splitlines()
+    instruction, labels, sentence, *stems = prompt.text.splitlines()
     assert "What type" in instruction
-    assert examples.count(" is a ") == 3
-    assert labels == "OPTIONS: event, location, organization, person."
+    assert re.sub(r" \(such as .*?\)", "", labels) == "OPTIONS: event, location, organization, person."
+    assert re.search(r"person \(such as (.*?)\)", labels)[1] in " ".join(d.sentence.text for d in prompt.demonstrations)
     assert sentence == "Sentence: The Bank of Japan met Marie Curie ."
     assert "Marie Curie is a ..." in stems
 

@@ -22,7 +22,7 @@ from ende.retriever.base import Demonstration, Query
 from ende.retriever.pool import PoolRetriever
 from ende.runtime.devices import pick_device
 
-DEFAULT_MODEL, DEFAULT_K = "google/flan-t5-base", 3
+DEFAULT_MODEL, DEFAULT_K = "google/flan-t5-base", 5
 _CALIBRATION_MENTIONS = 400
 _LEAST_CALIBRATED_CHANCE = 0.15  # a less likely proposal cannot move the threshold
 

@@ -67,7 +67,7 @@ def load(folder: Path, device: str = "cpu") -> Index:
         stored = json.loads((folder / MANIFEST).read_bytes())
         if stored["version"] > VERSION:
             raise EndeError(
-                f"{folder}: this index has format {stored['version']}, and this ende reads up to {VERSION}. Upgrade ende."
+                f"{folder}: this index has format {stored['version']}, and ende reads up to {VERSION}. Upgrade ende."
             )
         manifest, data = TypeAdapter(Manifest).validate_python(stored), folder / Path(stored["data"]).name
     except (ValueError, KeyError, TypeError, ValidationError):

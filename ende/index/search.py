@@ -19,6 +19,8 @@ class Search:
 
     def nearest(self, queries: np.ndarray, k: int) -> np.ndarray:
         """[queries, k] positions, or fewer columns if there are fewer vectors: FAISS would pad them with -1."""
+        if not len(queries):  # FAISS would divide by zero and end the process
+            return np.zeros((0, 0), np.int64)
         return self._searcher.search(queries, min(k, self._index.ntotal))[1]
 
     def vectors(self, positions: np.ndarray) -> np.ndarray:

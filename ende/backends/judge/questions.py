@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
+from statistics import fmean
 
 import jinja2
 import regex
@@ -13,7 +14,9 @@ from ende.errors import EndeError
 from ende.prompting.render import boundary_marks, one_line
 from ende.retriever.base import Demonstration
 
-_MOST_EXAMPLES, _MOST_EXAMPLE_WORDS = 3, 6
+_MOST_EXAMPLES, _MOST_EXAMPLE_WORDS = 6, 6
+
+Example = tuple[str, dict[str, str]]  # a type, and one of its mentions
 
 
 def spoken(type_: str) -> str:
@@ -26,15 +29,16 @@ def _words(sentence: Sentence, start: int, end: int) -> str:
     return one_line(" ".join(token[:100] for token in sentence.tokens[start:end]))
 
 
-def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[dict[str, str]]:
-    """A few short mentions, from each demonstration in turn; first those that share words with the query."""
+def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[Example]:
+    """A short mention for each type, from each demonstration in turn; first those that share words with the query.
+
+    Several of one type would draw every answer towards it.
+    """
     present = {token.lower() for token in query.tokens}
 
     def ranked(sentence: Sentence) -> list[tuple[Sentence, Span]]:
         def foreign(entity: Span) -> float:
-            return sum(t.lower() not in present for t in sentence.tokens[entity.start : entity.end]) / (
-                entity.end - entity.start
-            )
+            return fmean(token.lower() not in present for token in sentence.tokens[entity.start : entity.end])
 
         short = [entity for entity in sentence.entities if entity.end - entity.start <= _MOST_EXAMPLE_WORDS]
         return [(sentence, entity) for entity in sorted(short, key=foreign)]
@@ -42,11 +46,9 @@ def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[
     examples: dict[str, dict[str, str]] = {}
     for turn in zip_longest(*(ranked(demonstration.sentence) for demonstration in demonstrations)):
         for sentence, entity in filter(None, turn):
-            text = _words(sentence, entity.start, entity.end)
-            examples.setdefault(
-                text, {"text": text, "type": spoken(entity.type), "marks": boundary_marks(sentence, entity)}
-            )
-    return list(examples.values())[:_MOST_EXAMPLES]
+            shown = {"text": _words(sentence, entity.start, entity.end), "marks": boundary_marks(sentence, entity)}
+            examples.setdefault(spoken(entity.type), shown)
+    return list(examples.items())[:_MOST_EXAMPLES]
 
 
 @dataclass(frozen=True)
@@ -63,7 +65,7 @@ class Questioner:
         return list(self._about(sentence, 0, len(sentence), spans, _examples(demonstrations, sentence)))
 
     def _about(
-        self, sentence: Sentence, low: int, high: int, spans: Sequence[Sequence[int]], examples: list[dict[str, str]]
+        self, sentence: Sentence, low: int, high: int, spans: Sequence[Sequence[int]], examples: list[Example]
     ) -> Iterator[Question]:
         stems = [f"{_words(sentence, start, end)} is a" for start, end in spans if low <= start < high]
         if not stems:
@@ -74,7 +76,7 @@ class Questioner:
             ([], dict.fromkeys(described, ""))
         ]
         for shown, labels in attempts:
-            prompt = self.template.render(examples=shown[::-1], labels=labels, sentence=_words(sentence, low, high))
+            prompt = self.template.render(examples=dict(shown), labels=labels, sentence=_words(sentence, low, high))
             if self.count_tokens(prompt) <= self.window:
                 yield Question(prompt, stems)
                 return
