@@ -18,7 +18,7 @@ from ende.index import folder
 from ende.index.contents import Index, pack
 from ende.method import predict_documents
 from ende.pools import AnyPath, LabelSource, PoolSource, gather, read_pool, sentences_of
-from ende.retriever.pool import SELECTORS, PoolRetriever
+from ende.retriever.pool import SELECTORS, PoolRetriever, check_models
 from ende.runtime.devices import pick_device
 from ende.settings import DEFAULT_INDEX, BuildSettings
 
@@ -57,6 +57,7 @@ class Extractor:
             analyser = analysers(build, device)
             analyser.check_script(material.pool)
             if earlier:
+                check_models(earlier, analyser)
                 analyser.remember(earlier.states.analysed(earlier.pool))
             from ende.building import train_index  # only a build waits for torch
 
@@ -68,7 +69,9 @@ class Extractor:
     @classmethod
     def load(cls, index: AnyPath = DEFAULT_INDEX, **settings: Any) -> "Extractor":
         run = RunSettings(**settings)
-        return cls(folder.load(Path(index), pick_device(run.device)), run)
+        extractor = cls(folder.load(Path(index), pick_device(run.device)), run)
+        check_models(extractor.index, extractor.analyser)
+        return extractor
 
     def using(self, **settings: Any) -> "Extractor":
         """The same index with other settings, such as another back end."""

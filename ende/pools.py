@@ -2,11 +2,13 @@
 
 import os
 import random
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import islice
 from pathlib import Path
 
+from ende.analysis import MAX_WIDTH
 from ende.console import note
 from ende.data.formats import read_annotated, read_documents
 from ende.data.formats.documents import is_labelled
@@ -23,11 +25,21 @@ PoolSource = AnyPath | Iterable[AnyPath | Document]
 LabelSource = Mapping[str, str] | str | Path
 
 SAMPLE_POOL = Path(__file__).parent / "data" / "sample_pool.jsonl"
+_HALF_CHARACTER = re.compile("[\ud800-\udfff]")
+_MOST_UNCUT_TOKENS = 600  # a sentence is never cut inside an entity, and parsing it is quadratic
 _MOST_UNLABELLED = 200  # sentences, drawn from the first 20,000 records
 
 
 def sentences_of(document: Document, settings: BuildSettings, split_hyphens: bool) -> list[Sentence]:
+    place = document.source or ascii(document.text[:40])
+    if _HALF_CHARACTER.search(document.text):
+        raise EndeError(f"{place}: the text holds bytes that are not characters. Save or type it as UTF-8.")
     sentences = split(document, split_hyphens)
+    if (longest := max(map(len, sentences), default=0)) > _MOST_UNCUT_TOKENS:
+        raise EndeError(
+            f"{place}: entities run on for about {longest:,} tokens, and the limit is {_MOST_UNCUT_TOKENS}. "
+            "Remove labels that cover whole passages."
+        )
     return with_given_syntax(document, sentences) if settings.syntax == "given" else sentences
 
 
@@ -68,6 +80,8 @@ def gather(
     types = sorted({entity.type for sentence in pool for entity in sentence.entities})
     if not types:
         raise EndeError("The pool has no entities to learn from. Annotate at least one.")
+    if all(entity.end - entity.start > MAX_WIDTH for sentence in pool for entity in sentence.entities):
+        raise EndeError(f"Every entity of the pool is over {MAX_WIDTH} words. Label shorter ones.")
     if labels is not None:
         given, unknown = describe(types, labels)
         descriptions = descriptions | given

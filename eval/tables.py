@@ -26,9 +26,7 @@ def main_table() -> Table:
         table[name] = few | {"whole pool": Cell(corpus, None, 1, None)}
         table[f"{name}, `spans`"] = {column: replace(cell, variant=SPANS) for column, cell in table[name].items()}
         plain_t5 = Variant({"word_model": T5_BASE}, {"model": T5_BASE})
-        table[f"{name}, t5-base"] = {column: replace(cell, draws=3, variant=plain_t5) for column, cell in few.items()}
-        if corpus == "gum":
-            table["GUM, `--syntax none`"] = {"5-shot": Cell(corpus, 5, 3, 500, Variant({"syntax": "none"}))}
+        table[f"{name}, t5-base"] = {column: Cell(corpus, cell.shots, 3, 200, plain_t5) for column, cell in few.items()}
     return table
 
 
@@ -44,7 +42,8 @@ def ablations() -> Table:
         "`--unlabelled`": Variant({"unlabelled": True}),
     }
     return {
-        row: {name: Cell(corpus, 5, 3, 200, variant) for corpus, name in CORPORA.items()}
+        # The views are weighed properly by eval.retrieval, on the whole pool.
+        row: {CORPORA[c]: Cell(c, 5, 3, 200, variant) for c in (["genia"] if variant.without_view else CORPORA)}
         for row, variant in variants.items()
     }
 

@@ -45,7 +45,7 @@ def test_adding_encodes_only_new_sentences_and_replaces_corrected_ones(sample_in
         Encoder, "encode", lambda self, batch: encoded.update(s.text for s in batch) or encode(self, batch)
     )
     Extractor.build(new, index, add=True)
-    assert encoded == {"She played the violin."}
+    assert encoded == {"She played the violin.", old[0].text}  # one old sentence shows that the models are the same
 
     ner = Extractor.load(index)
     assert len(ner.index.pool) == len(old) + 1
@@ -98,3 +98,21 @@ def test_another_language(capsys):
     assert "without a judge" in capsys.readouterr().err
     with pytest.raises(EndeError, match="multilingual --model"):
         ner.using(model=SMALL_T5).extract("Бунин")
+
+
+@pytest.mark.parametrize(
+    ("document", "cause"),
+    [
+        (Document("word " * 700, (Span(0, 3499, "passage"),)), "the limit is 600"),
+        (Document("Ada \udcff", (Span(0, 3, "person"),)), "not characters"),
+        (Document("Ada", (Span(0, 9, "person"),)), "not in the text"),
+    ],
+)
+def test_documents_that_cannot_be_learnt_from(document, cause):
+    with pytest.raises(EndeError, match=cause):
+        Extractor.build([document], **QUICK)
+
+
+def test_a_pool_whose_entities_are_all_too_wide_says_so():
+    with pytest.raises(EndeError, match="40 words"):
+        Extractor.build([Document("word " * 50, (Span(0, 249, "passage"),))], **QUICK)

@@ -4,6 +4,7 @@ from dataclasses import replace
 import pytest
 
 from ende import Document, EndeError
+from ende.backends.judge import fusion
 from ende.backends.judge.questions import spoken
 from ende.evaluation.metrics import score
 
@@ -44,7 +45,8 @@ def test_the_threshold_only_filters(extractor):
     )
 
 
-def test_the_judges_prompt_has_four_parts_and_a_line_for_each_span(extractor):
+def test_the_judges_prompt_has_four_parts_and_a_line_for_each_span(extractor, monkeypatch):
+    monkeypatch.setattr(fusion, "_CERTAIN", 1.01)
     [prompt] = extractor.prompts(TEXT)
     instruction, labels, sentence, *stems = prompt.text.splitlines()
     assert "What type" in instruction

@@ -3,7 +3,7 @@
 from ende.backends.base import Backend
 from ende.backends.settings import RunSettings
 from ende.backends.spans import SpansBackend
-from ende.backends.t5 import T5Backend, UnreadableError
+from ende.backends.t5 import CannotJudgeError, T5Backend
 from ende.console import note
 from ende.errors import EndeError
 from ende.retriever.pool import PoolRetriever
@@ -21,8 +21,8 @@ def open_backend(retriever: PoolRetriever, settings: RunSettings) -> Backend:
     if settings.backend == "t5":
         try:
             return T5Backend(retriever, settings)
-        except UnreadableError as error:
+        except CannotJudgeError as error:
             if settings.model:
-                raise EndeError(f"{error} Give a multilingual --model, or use --backend spans.") from None
-            note(f"{error} The span model works without a judge; a multilingual --model would give it one.")
+                raise EndeError(f"{error} --backend spans needs no judge.") from None
+            note(f"{error} The span model works without a judge.")
     return SpansBackend(retriever, settings)

@@ -1,7 +1,7 @@
 """The default back end: the span model proposes, and a frozen T5, shown demonstrations, judges the types."""
 
 import hashlib
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
@@ -27,8 +27,8 @@ _CALIBRATION_MENTIONS = 400
 _LEAST_CALIBRATED_CHANCE = 0.15  # a less likely proposal cannot move the threshold
 
 
-class UnreadableError(EndeError):
-    """The judge does not know the pool's script."""
+class CannotJudgeError(EndeError):
+    """The judge does not know the pool's script, or has nothing to be calibrated on."""
 
 
 class T5Backend(SpansBackend):
@@ -47,8 +47,9 @@ class T5Backend(SpansBackend):
         if index.manifest.judge == self.identity:
             self._decision = index.table("judge", Fusion)
         elif (share := tokenizer.unreadable_share(index.pool)) > UNREADABLE:
-            raise UnreadableError(
-                f"{model} cannot read this pool's script: {share:.0%} of its words hold unknown letters."
+            raise CannotJudgeError(
+                f"{model} cannot read this pool's script: {share:.0%} of its words hold unknown letters. "
+                "A multilingual --model could."
             )
         else:
             self._decision = self._calibrate(index.table("held_out", HeldOut))
@@ -58,10 +59,11 @@ class T5Backend(SpansBackend):
         return self._decision
 
     def prompts(self, sentences: Sequence[Sentence]) -> list[list[Prompt]]:
+        """A last line for each span whose type is in doubt. Without any, `predict` does not put the prompt."""
         queries = self._retriever.queries(sentences)
         return [
             [Prompt("\n".join([q.prompt, *(f"{stem} ..." for stem in q.stems)]), shown) for q in questions]
-            for questions, shown in self._questions(queries, [self._doubted(query) for query in queries])
+            for questions, shown in self._questions([(query, self._doubted(query)) for query in queries])
         ]
 
     def _open(self, query: Query) -> np.ndarray:
@@ -80,22 +82,21 @@ class T5Backend(SpansBackend):
         return list(zip(rows, np.split(opinions, np.cumsum([len(own) for own in rows[:-1]], dtype=int)), strict=True))
 
     def _questions(
-        self, queries: Sequence[Query], rows: Sequence[np.ndarray]
-    ) -> list[tuple[list[Question], list[Demonstration]]]:
-        retrieved = iter(
-            self._retriever.demonstrations([q for q, own in zip(queries, rows, strict=True) if len(own)], self._k)
-        )
-        shown = [next(retrieved) if len(own) else [] for own in rows]
-        return [
-            (self._questioner.questions(query.analysed.sentence, query.proposals.spans[own].tolist(), found), found)
-            for query, own, found in zip(queries, rows, shown, strict=True)
-        ]
+        self, asked: Sequence[tuple[Query, np.ndarray]]
+    ) -> Iterator[tuple[list[Question], list[Demonstration]]]:
+        retrieved = self._retriever.demonstrations([query for query, _ in asked], self._k)
+        for (query, rows), shown in zip(asked, retrieved, strict=True):
+            spans = query.proposals.spans[rows].tolist()
+            yield self._questioner.questions(query.analysed.sentence, spans, shown), shown
 
     def _ask(self, queries: Sequence[Query], rows: Sequence[np.ndarray]) -> tuple[np.ndarray, np.ndarray]:
-        return self._judge.ask([question for questions, _ in self._questions(queries, rows) for question in questions])
+        asked = [(query, own) for query, own in zip(queries, rows, strict=True) if len(own)]
+        return self._judge.ask([question for questions, _ in self._questions(asked) for question in questions])
 
     def _calibrate(self, held_out: HeldOut) -> Fusion:
         """Puts pool sentences to the judge as if they were new, each without itself among its demonstrations."""
+        if not (held_out.gold >= 0).any():
+            raise CannotJudgeError("The pool has too few mentions to calibrate a judge on.")
         held_out = held_out.rows((held_out.gold >= 0) | (held_out.chance >= _LEAST_CALIBRATED_CHANCE))
         positions, owner = np.unique(held_out.sentence, return_inverse=True)
         shuffled = np.random.default_rng(0).permutation(len(positions))

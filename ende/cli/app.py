@@ -1,12 +1,10 @@
 """The `ende` command. Commands import the heavy libraries only when they run."""
 
-import importlib
-import pkgutil
 import sys
 
 import typer
 
-from ende.cli import commands
+from ende.cli.commands import batch, build_index, cdap, convert, evaluate, extract, info, prompt, report, score, serve
 from ende.console import note
 from ende.errors import EndeError
 
@@ -18,8 +16,8 @@ def ende() -> None:
     """Find nested entities from a few annotated sentences."""
 
 
-for module in pkgutil.iter_modules(commands.__path__):
-    importlib.import_module(f"{commands.__name__}.{module.name}").register(app)
+for command in (build_index, extract, prompt, evaluate, score, info, convert, report, serve, batch, cdap):
+    command.register(app)
 
 
 def main() -> None:

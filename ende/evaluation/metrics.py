@@ -1,11 +1,11 @@
 """Strict scores: an entity is right when its start, end and type all are."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import fmean
 
-from ende.data.types import Document, Span, in_reading_order
+from ende.data.types import Document, nested_spans
 from ende.errors import EndeError
 
 CALIBRATION_BINS = 10
@@ -48,22 +48,6 @@ def accuracy(gold: int, predicted: int, correct: int, found: int | None = None) 
     recall = (correct if found is None else found) / gold if gold else 0.0
     f1 = 2 * precision * recall / (precision + recall) if precision + recall else 0.0
     return Accuracy(precision, recall, f1, gold, predicted, correct)
-
-
-def nested_spans(spans: Iterable[Span]) -> set[Span]:
-    """Those that hold another or lie inside one."""
-    ordered = in_reading_order(spans)
-    nested = set()
-    furthest_end, nearest_end = -1, float("inf")
-    for span in ordered:
-        if span.end <= furthest_end:
-            nested.add(span)
-        furthest_end = max(furthest_end, span.end)
-    for span in reversed(ordered):
-        if span.end >= nearest_end:
-            nested.add(span)
-        nearest_end = min(nearest_end, span.end)
-    return nested
 
 
 def calibration(outcomes: Sequence[tuple[float, bool]]) -> Calibration:

@@ -1,5 +1,6 @@
 """Training and calibrating the span model that suits a pool's size."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,7 +10,7 @@ from torch import nn
 
 from ende.analysis import Analysed
 from ende.console import note
-from ende.data.types import nested_spans
+from ende.data.types import Sentence, nested_spans
 from ende.proposer.calibration import Decision, HeldOut, calibrate_entities
 from ende.proposer.candidates import Candidates, widest_candidate
 from ende.proposer.kernel import KernelFitter
@@ -17,6 +18,8 @@ from ende.proposer.network import train_network
 from ende.proposer.proposals import log_softmax, survivors
 
 KERNEL_WORDS = 15_000  # about 600 sentences; the network needs that many to catch up
+SPARSE_KERNEL_WORDS, _FEW_MENTIONS = 100_000, 600
+_RARE_TYPE = 20  # mentions; the network cannot spare any of these
 _FOLDS = 6
 _MOST_HELD_OUT = 400  # sentences
 _GUESS_WEIGHT = 0.03  # of a span labelled by the model itself, against one labelled by the user
@@ -45,21 +48,28 @@ def fit_span_model(
     mentions = sum(len(sentence.entities) for sentence in sentences)
     nested_share = sum(len(nested_spans(sentence.entities)) for sentence in sentences) / mentions
     model: nn.Module
-    if sum(map(len, sentences)) <= KERNEL_WORDS:
+    if sum(map(len, sentences)) <= (SPARSE_KERNEL_WORDS if mentions < _FEW_MENTIONS else KERNEL_WORDS):
         tested = np.arange(len(pool))
         candidates = Candidates.of(pool, max_width, types)
         model, entity, typing = _cross_validate(pool, unlabelled, types, max_width, rng)
     else:
         if unlabelled:
             note("The unlabelled text is not used: it helps only pools of up to a few hundred sentences.")
-        tested, trained = np.split(rng.permutation(len(pool)), [min(len(pool) // 8, _MOST_HELD_OUT)])
-        candidates = Candidates.of([pool[i] for i in tested], max_width, types)
+        tested, trained = _hold_out(sentences, rng)
+        candidates = Candidates.of([pool[i] for i in tested.tolist()], max_width, types)
         model = train_network([pool[i] for i in trained], types, max_width, rng, device)
         with torch.no_grad():
             entity, typing = (logits.numpy() for logits in model(*map(torch.from_numpy, candidates.inputs)))
     weights, held_out = calibrate_entities(candidates, tested, entity, typing, nested_share)
     decision = Decision.fit(held_out, held_out.typing[:, :, None], prior=[1.0], spread=[0.2])
     return SpanFit(model, max_width, nested_share > 0, weights, held_out, decision)
+
+
+def _hold_out(pool: Sequence[Sentence], rng: np.random.Generator) -> list[np.ndarray]:
+    """The positions of the sentences to test on and to train on."""
+    counts = Counter(entity.type for sentence in pool for entity in sentence.entities)
+    order = sorted(rng.permutation(len(pool)), key=lambda i: any(counts[e.type] < _RARE_TYPE for e in pool[i].entities))
+    return np.split(np.array(order), [min(len(pool) // 8, _MOST_HELD_OUT)])
 
 
 def _cross_validate(

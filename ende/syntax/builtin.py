@@ -67,6 +67,6 @@ def _brackets(chances: np.ndarray, starts: np.ndarray, ends: np.ndarray, phrases
     for i in likely[np.argsort(chances[likely, 0])]:
         start, end = int(starts[i]), int(ends[i])
         if not any(a < start < b < end or start < a < end < b for a, b, _ in kept):
-            kept.append((start, end, phrases[1 + chances[i, 1:].argmax()]))
+            kept.append((start, end, phrases[1 + int(chances[i, 1:].argmax())]))
     kept.sort(key=lambda bracket: (bracket[0], -bracket[1]))
     return tuple(Span(start, end, label) for start, end, chain in kept for label in chain.split("+"))

@@ -119,3 +119,12 @@ def test_an_index_of_format_1_still_works(tmp_path):
     ]
     assert ner.using(backend="openai").prompts("Marie Curie visited Rome.")[0].demonstrations
     assert len(list(ner.index.states.analysed(list(ner.index.pool)))) == len(ner.index.pool)
+
+
+@pytest.mark.parametrize("model", ["google-t5/t5-small", "google/flan-t5-base"], ids=["same width", "another width"])
+def test_a_model_that_changed_under_its_name_is_refused(tmp_path, model):
+    stored = shutil.copytree(Path(__file__).parent / "format-1", tmp_path / "index")
+    manifest = stored / folder.MANIFEST
+    manifest.write_text(manifest.read_text().replace("google/flan-t5-small", model))
+    with pytest.raises(EndeError, match=f"{model} is not the model"):
+        Extractor.load(stored)

@@ -21,9 +21,9 @@ def blank(sentence):
     return Analysed(sentence, np.ones((len(sentence), 4), np.int8), np.ones(1), np.zeros((len(sentence), MAX_WIDTH)))
 
 
-@pytest.mark.parametrize("kernel_words", [fitting.KERNEL_WORDS, 0], ids=["kernel", "network"])
+@pytest.mark.parametrize("kernel_words", [fitting.SPARSE_KERNEL_WORDS, 0], ids=["kernel", "network"])
 def test_both_models_learn_and_match_their_exports(extractor, held_out, monkeypatch, kernel_words):
-    monkeypatch.setattr(fitting, "KERNEL_WORDS", kernel_words)
+    monkeypatch.setattr(fitting, "SPARSE_KERNEL_WORDS", kernel_words)
     monkeypatch.setattr(network, "_LEAST_STEPS", 120)
     torch.manual_seed(0)
     pool = list(extractor.index.states.analysed(list(extractor.index.pool)))

@@ -82,7 +82,7 @@ class Judge:
     def _run(self, prompts: list[list[int]], rows: list[list[list[int]]]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         written = [[token for line in row for token in line] for row in rows]
         numbers = [[number for number, line in enumerate(row, 1) for _ in line] for row in rows]
-        outputs = {}
+        outputs: dict[int, tuple[np.ndarray, np.ndarray]] = {}
         for batch in by_length([len(a) + len(b) for a, b in zip(prompts, written, strict=True)], self._budget):
             (ids, mask), (tokens, _), (lines, _) = (
                 padded([part[i] for i in batch]) for part in (prompts, written, numbers)

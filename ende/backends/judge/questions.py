@@ -68,8 +68,6 @@ class Questioner:
         self, sentence: Sentence, low: int, high: int, spans: Sequence[Sequence[int]], examples: list[Example]
     ) -> Iterator[Question]:
         stems = [f"{_words(sentence, start, end)} is a" for start, end in spans if low <= start < high]
-        if not stems:
-            return
         described = {spoken(type_): one_line(description) for type_, description in self.labels.items()}
         # Demonstrations give way first, then descriptions. The test sentence is then asked about in halves.
         attempts = [(examples[:n], described) for n in range(len(examples), -1, -1)] + [

@@ -6,7 +6,6 @@ import typer
 
 from ende.backends.settings import RunSettings
 from ende.cli import options
-from ende.console import note
 from ende.errors import EndeError
 from ende.settings import DEFAULT_INDEX
 
@@ -46,8 +45,6 @@ def prompt(
             if as_json:
                 print(dumps(_record(prompts, explain)))
                 continue
-            if not prompts:
-                note("A sentence gets no prompt: the span model leaves no type in doubt there.")
             for one in prompts:
                 print(f"{gap}{one.text}{_explanation(one) if explain else ''}")
                 gap = "\n-----\n\n"
@@ -57,8 +54,6 @@ def _record(prompts: Sequence["Prompt"], explain: bool) -> dict[str, Any]:
     """The t5 back end asks about a sentence that overflows its window in parts. Those go under "further"."""
     from ende.display.demonstrations import demonstration_record
 
-    if not prompts:
-        return {"prompt": "", "demonstrations": []}
     first, *further = prompts
     demonstrations = [
         {key: value for key, value in demonstration_record(shown).items() if explain or key != "scores"}
