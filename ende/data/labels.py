@@ -1,7 +1,9 @@
 """The user's descriptions of entity types."""
 
+import csv
 import json
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Mapping, Sequence
+from itertools import product
 from pathlib import Path
 
 import regex
@@ -9,6 +11,7 @@ import regex
 from ende.errors import EndeError
 
 _LINE = regex.compile(r'[-*•\s]*"?(?P<type>[^\t:=,;]+?)"?\s*[\t:=,;]\s*"?(?P<description>.*?)"?[\s,;]*')
+_TYPE_COLUMNS = "type", "label", "name", "tag"
 _FORMS = 'Write one "type: description" a line, or a JSON object from types to descriptions.'
 
 
@@ -18,8 +21,7 @@ def read_descriptions(path: Path) -> dict[str, str]:
     except UnicodeDecodeError:
         raise EndeError(f"{path}: this is not UTF-8 text. Save it as UTF-8.") from None
     if text.lstrip()[:1] not in ("{", "["):
-        lines = filter(None, map(_LINE.fullmatch, text.splitlines()))
-        return {line["type"]: line["description"] for line in lines if line["description"].lower() != "description"}
+        return _from_lines(text.splitlines())
     try:
         described = json.loads(text)
     except json.JSONDecodeError as error:
@@ -27,6 +29,18 @@ def read_descriptions(path: Path) -> dict[str, str]:
     if not (isinstance(described, dict) and all(isinstance(value, str) for value in described.values())):
         raise EndeError(f"{path}: these are not descriptions. {_FORMS}")
     return described
+
+
+def _from_lines(lines: Sequence[str]) -> dict[str, str]:
+    """A table, if some line is a header with a `description` column."""
+    for (number, line), separator in product(enumerate(lines), ",;\t"):
+        header = [name.strip('" ').lower() for name in line.split(separator)]
+        if len(header) > 1 and "description" in header:
+            column = header.index("description")
+            names = next((i for i, name in enumerate(header) if name in _TYPE_COLUMNS), int(column == 0))
+            rows = csv.reader(lines[number + 1 :], delimiter=separator, skipinitialspace=True)
+            return {row[names].strip(): row[column] for row in rows if len(row) > max(names, column) and row[names]}
+    return {line["type"]: line["description"] for line in map(_LINE.fullmatch, lines) if line}
 
 
 def describe(types: Collection[str], given: Mapping[str, str] | str | Path) -> tuple[dict[str, str], list[str]]:
@@ -37,5 +51,5 @@ def describe(types: Collection[str], given: Mapping[str, str] | str | Path) -> t
     if not any(matches.values()):
         place = "labels" if isinstance(given, Mapping) else given
         raise EndeError(f"{place}: none of the pool's types ({', '.join(types)}) is described. {_FORMS}")
-    described = {type_: descriptions[name].strip() for name, type_ in matches.items() if type_}
+    described = {type_: " ".join(descriptions[name].split()) for name, type_ in matches.items() if type_}
     return described, [name for name, type_ in matches.items() if not type_]

@@ -13,6 +13,7 @@ TYPES = ["DNA", "cell_line"]
         "\ufeffMy types\r\n\r\n- dna : a gene, or a site\r\n- CELL_LINE = cultured cells",
         'type,description\nDNA,"a gene, or a site"\ncell_line,cultured cells\n,\n',
         '"DNA";"a gene, or a site";\n"cell_line";"cultured cells";\n',
+        'id,Description,Label,seen\n1,"a gene, or a site",DNA,yes\n2,cultured\u00a0cells,cell_line,no\n',
         "DNA\ta gene, or a site\ncell_line\tcultured cells\n",
         '{"DNA": "a gene, or a site", "cell_line": "cultured cells"}',
     ],
