@@ -17,12 +17,11 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ende.extractor import Extractor
-
 from ende import Document
 from ende.backends.openai import OpenAIBackend
 from ende.backends.remote.workers import map_in_order
 from ende.data.formats import read_documents
+from ende.extractor import Extractor
 from ende.jobs.job import open_job
 
 
