@@ -4,9 +4,10 @@ import numpy as np
 import torch
 
 from ende.analysis import Analyser
-from ende.index.contents import Index, Mentions, States, StoredSentences, pack
+from ende.index.contents import Index
 from ende.index.manifest import Manifest
 from ende.index.search import Search
+from ende.index.tables import Mentions, States, StoredSentences, pack
 from ende.pools import Material
 from ende.proposer.candidates import Candidates
 from ende.proposer.fitting import fit_span_model

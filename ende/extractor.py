@@ -15,7 +15,8 @@ from ende.backends.t5 import T5Backend
 from ende.data.types import Document, Sentence, Span
 from ende.errors import EndeError
 from ende.index import folder
-from ende.index.contents import Index, pack
+from ende.index.contents import Index
+from ende.index.tables import pack
 from ende.method import predict_documents
 from ende.pools import AnyPath, LabelSource, PoolSource, gather, read_pool, sentences_of
 from ende.retriever.pool import SELECTORS, PoolRetriever, check_models

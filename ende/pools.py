@@ -16,7 +16,8 @@ from ende.data.labels import describe
 from ende.data.splitting import split, splits_hyphens
 from ende.data.types import Document, Sentence
 from ende.errors import EndeError
-from ende.index.contents import Index, StoredSentences
+from ende.index.contents import Index
+from ende.index.tables import StoredSentences
 from ende.settings import BuildSettings
 from ende.syntax.trees import with_given_syntax
 

@@ -5,7 +5,8 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ende.index.contents import Index, wording_key
+from ende.index.contents import Index
+from ende.index.tables import wording_key
 from ende.retriever.base import Choice, Query
 from ende.retriever.inputs import Mention, embed_mentions, embed_sentences
 

@@ -11,10 +11,9 @@ Graph = Callable[..., list[np.ndarray]]
 onnxruntime.disable_telemetry_events()
 
 
-def open_graph(source: Path | bytes, threads: int = 0) -> Graph:
-    """`threads` = 0 uses every core. Inputs are passed in the order of the module's `forward`."""
+def open_graph(source: Path | bytes) -> Graph:
+    """Inputs are passed in the order of the module's `forward`."""
     options = onnxruntime.SessionOptions()
-    options.intra_op_num_threads = threads
     options.log_severity_level = 3
     # Several graphs take turns, and the spinning threads of an idle one would starve the others.
     options.add_session_config_entry("session.force_spinning_stop", "1")
