@@ -205,3 +205,17 @@ def test_docbin_made_by_spacy(tmp_path):
     doc.spans["sc"] = [doc.char_span(12, 16, "LOC")]
     spacy.tokens.DocBin(docs=[doc, nlp("Nobody read this.")]).to_disk(tmp_path / "a.spacy")
     assert mentions(read_annotated(tmp_path / "a.spacy")) == [NESTED]
+
+
+@pytest.mark.parametrize(
+    "content",
+    [
+        '"Ada"\t"B-PER"\n"said"\t"O"\n""""\t"O"\n',
+        'B-PER\tAda\tNNP\nO\tsaid\tVBD\nO\t"\tPUNCT\n',
+        'B-PER\tAda\tB-NP\nO\tsaid\tB-VP\nO\t"\tO\n',
+    ],
+    ids=["every cell quoted", "tag first, then POS", "tag first, then chunks"],
+)
+def test_conll_from_a_spreadsheet_or_with_the_tag_first(tmp_path, content):
+    [document] = read(tmp_path / "a.conll", content)
+    assert (document.text, mentions([document])) == ('Ada said "', [[("Ada", "PER")]])

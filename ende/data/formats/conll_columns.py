@@ -26,7 +26,10 @@ class Layout:
 
 def cells(line: str) -> list[str]:
     if "\t" in line:
-        return [cell.strip(" ") for cell in line.rstrip().split("\t", MAX_CONLL_COLUMNS)]
+        row = [cell.strip(" ") for cell in line.rstrip().split("\t", MAX_CONLL_COLUMNS)]
+        # A token may be a quotation, but a tag is quoted only by a spreadsheet that quotes every cell.
+        quoted = len(row) > 1 and all(len(cell) > 1 and cell[0] == cell[-1] == '"' for cell in row)
+        return [cell[1:-1].replace('""', '"') for cell in row] if quoted else row
     return re.split(" +", line.strip(" "), maxsplit=MAX_CONLL_COLUMNS)
 
 
@@ -42,8 +45,8 @@ def _sample(source: Source) -> list[list[str]]:
 def layout(source: Source) -> Layout:
     columns = [[cell for cell in column if cell] for column in zip_longest(*_sample(source))]
     found = [i for i, column in enumerate(columns) if i and 2 * sum(map(tags.is_tag, column)) > len(column)]
-    if len(columns) == 2 and not found and "O" in columns[0] and all(map(tags.is_tag, columns[0])):
-        return Layout(1, [0], 2, True)  # the tag comes first, as in the MIT corpora
+    if len(columns) > 1 and 1 not in found and "O" in columns[0] and all(map(tags.is_tag, columns[0])):
+        return Layout(1, [0], len(columns), True)  # the tag comes first, as in the MIT corpora
     if len(columns) > 1 and "O" in columns[-1] and len(columns) - 1 not in found:
         found.append(len(columns) - 1)  # IO tags without prefixes
     if len(found) > 1 and found[0] > 1 and set() < {tag[2:] for tag in columns[found[0]] if tag != "O"} <= _CHUNKS:
