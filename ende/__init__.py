@@ -1,5 +1,6 @@
 """Few-shot nested named-entity recognition."""
 
+import os
 from typing import TYPE_CHECKING, Any
 
 from ende.data.types import Document, Span
@@ -9,6 +10,9 @@ if TYPE_CHECKING:
     from ende.extractor import Extractor
 
 __all__ = ["Document", "EndeError", "Extractor", "Span"]
+
+# ONNX Runtime reports to Microsoft from the moment that it is imported, and only this stops all of that.
+os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 
 
 def __getattr__(name: str) -> Any:
