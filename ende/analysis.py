@@ -1,9 +1,10 @@
 """One pass of the frozen models over a sentence, which every later stage shares."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, lru_cache
 from itertools import islice
+from typing import Any
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from ende.console import track
 from ende.data.types import Sentence
 from ende.errors import EndeError
 from ende.runtime.batching import chunks
+from ende.runtime.cores import in_parallel
 from ende.runtime.encoder import Encoder
 from ende.settings import MULTILINGUAL_MODELS, BuildSettings
 from ende.syntax.builtin import STATE_MODEL, BuiltinAnalyser
@@ -68,6 +70,18 @@ class Analyser:
         return replace(analysed, sentence=replace(sentence, pos=syntax.pos, constituents=syntax.constituents))
 
     def _encode(self, sentences: list[Sentence]) -> list[Analysed]:
+        # Side by side, each keeps the cores busy while the other is in Python.
+        stages: list[Callable[[list[Sentence]], list[Any]]] = [self._word_states, self._meaning_and_syntax]
+        words, rest = in_parallel(lambda stage: stage(sentences), stages, self._device)
+        return [
+            Analysed(sentence, own, vector, noun_phrases)
+            for own, (sentence, vector, noun_phrases) in zip(words, rest, strict=True)
+        ]
+
+    def _word_states(self, sentences: list[Sentence]) -> list[np.ndarray]:
+        return [_as_int8(state.words) for state in self._word_encoder.encode(sentences)]
+
+    def _meaning_and_syntax(self, sentences: list[Sentence]) -> list[tuple[Sentence, np.ndarray, np.ndarray]]:
         meanings = self._sentence_encoder.encode(sentences)
         if self._settings.syntax == "builtin":
             shared = self._settings.sentence_model == STATE_MODEL
@@ -77,10 +91,8 @@ class Analyser:
             tagged = self._stanza.analyse(sentences) if self._settings.syntax == "stanza" else sentences
             parsed = [(sentence, _certain_noun_phrases(sentence)) for sentence in tagged]
         return [
-            Analysed(sentence, _as_int8(state.words), np.asarray(meaning.sentence), _banded(noun_phrases))
-            for (sentence, noun_phrases), state, meaning in zip(
-                parsed, self._word_encoder.encode(sentences), meanings, strict=True
-            )
+            (sentence, np.asarray(meaning.sentence), _banded(noun_phrases))
+            for (sentence, noun_phrases), meaning in zip(parsed, meanings, strict=True)
         ]
 
     @cached_property

@@ -1,5 +1,7 @@
 """The `ende` command. Commands import the heavy libraries only when they run."""
 
+import atexit
+import gc
 import sys
 
 import typer
@@ -21,6 +23,10 @@ for command in (build_index, extract, prompt, evaluate, score, info, convert, re
 
 
 def main() -> None:
+    # Importing torch makes half a million lasting objects. Searching them for cycles, again and again and once more
+    # at the exit, would take a quarter of a small build's time.
+    gc.set_threshold(200_000)
+    atexit.register(gc.freeze)
     try:
         app()
     except EndeError as error:

@@ -9,6 +9,7 @@ import numpy as np
 from ende.analysis import Analysed
 from ende.proposer.candidates import Candidates
 from ende.runtime.batching import chunks
+from ende.runtime.cores import in_parallel
 from ende.runtime.graphs import Graph
 
 LEAST_CHANCE = 0.02  # no span below this is proposed, whatever the threshold
@@ -59,16 +60,18 @@ class Proposer:
     weights: Sequence[float]  # of the EVIDENCE
 
     def propose(self, sentences: Sequence[Analysed]) -> list[Proposals]:
+        return [own for batch in in_parallel(self._propose, list(chunks(sentences, 16))) for own in batch]
+
+    def _propose(self, batch: Sequence[Analysed]) -> list[Proposals]:
+        candidates = Candidates.of(batch, self.max_width)
+        entity, typing = self.model(*candidates.inputs)
         proposals = []
-        for batch in chunks(sentences, 16):
-            candidates = Candidates.of(batch, self.max_width)
-            entity, typing = self.model(*candidates.inputs)
-            for origin, (positions, evidence) in zip(
-                candidates.origins, survivors(candidates, entity, self.nested), strict=True
-            ):
-                chance = sigmoid(evidence @ self.weights)
-                order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance >= LEAST_CHANCE)]
-                kept = positions[order]
-                spans = np.stack([candidates.first[kept], candidates.last[kept] + 1], axis=1) - origin
-                proposals.append(Proposals(spans, chance[order], typing[kept]))
+        for origin, (positions, evidence) in zip(
+            candidates.origins, survivors(candidates, entity, self.nested), strict=True
+        ):
+            chance = sigmoid(evidence @ self.weights)
+            order = np.argsort(-chance, kind="stable")[: np.count_nonzero(chance >= LEAST_CHANCE)]
+            kept = positions[order]
+            spans = np.stack([candidates.first[kept], candidates.last[kept] + 1], axis=1) - origin
+            proposals.append(Proposals(spans, chance[order], typing[kept]))
         return proposals

@@ -66,7 +66,7 @@ SENTENCE_INPUTS: dict[str, Callable[[Sequence[Analysed]], Arrays]] = {
 
 
 def embed_sentences(view: str, encoder: Graph, sentences: Sequence[Analysed]) -> np.ndarray:
-    batches = list(by_length([len(item.words) for item in sentences], 1024))
+    batches = by_length([len(item.words) for item in sentences], 1024)
     vectors = np.concatenate([encoder(*SENTENCE_INPUTS[view]([sentences[i] for i in batch]))[0] for batch in batches])
     return vectors[np.argsort(np.concatenate(batches))]
 

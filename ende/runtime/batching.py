@@ -15,18 +15,21 @@ def chunks(items: Iterable[T], size: int) -> Iterator[list[T]]:
         yield chunk
 
 
-def by_length(lengths: Sequence[int], budget: int) -> Iterator[list[int]]:
-    """Indices of items of like length, holding at most `budget` tokens once padded, and little padding."""
-    batch: list[int] = []
-    real = 0
-    for i in sorted(range(len(lengths)), key=lengths.__getitem__):
-        if batch and ((len(batch) + 1) * lengths[i] > budget or len(batch) * lengths[i] - real > budget / 16):
-            yield batch
-            batch, real = [], 0
-        batch.append(i)
-        real += lengths[i]
-    if batch:
-        yield batch
+def by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:
+    """Indices of items of like length, holding at most `budget` tokens once padded, and little padding.
+
+    The longest come first, so that no core is left alone with a long one at the end.
+    """
+    batches: list[list[int]] = []
+    padding = 0
+    for i in sorted(range(len(lengths)), key=lambda i: -lengths[i]):
+        width = lengths[batches[-1][0]] if batches else 0
+        padding += width - lengths[i]
+        if not batches or (len(batches[-1]) + 1) * width > budget or padding > budget / 16:
+            batches.append([])
+            padding = 0
+        batches[-1].append(i)
+    return batches
 
 
 def by_equal_length(lengths: Sequence[int], budget: int, rng: np.random.Generator | None = None) -> list[list[int]]:

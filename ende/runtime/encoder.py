@@ -30,8 +30,8 @@ class Encoder:
         windows = self.tokenizer.windows(sentences)
         sums: dict[int, np.ndarray] = {}
         vectors: dict[int, np.ndarray] = {}
-        for batch in by_length([len(window) for _, window in windows], self._budget):
-            states, *pooled = self._model.run(*padded([windows[w][1].ids for w in batch]))
+        batches = by_length([len(window) for _, window in windows], self._budget)
+        for batch, (states, *pooled) in self._model.run_all(batches, lambda b: padded([windows[w][1].ids for w in b])):
             for row, w in enumerate(batch):
                 i, window = windows[w]
                 total = sums.setdefault(i, np.zeros((len(sentences[i]), *states.shape[2:]), np.float32))

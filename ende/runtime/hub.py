@@ -3,23 +3,27 @@
 import hashlib
 import json
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TypeVar
 
+import numpy as np
 from filelock import FileLock
 from platformdirs import user_cache_path
 
 from ende.console import note
 from ende.errors import EndeError
-from ende.runtime.graphs import Graph, open_graph
+from ende.runtime.cores import in_parallel
+from ende.runtime.graphs import RUNTIME, Graph, open_graph, store_graph
 from ende.runtime.pieces import PieceTokenizer
 
 if TYPE_CHECKING:
     from torch import Tensor, nn
+
+T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -36,10 +40,17 @@ class Definition:
 class FrozenModel:
     run: Graph
     facts: dict[str, Any]
+    device: str = "cpu"
 
     @cached_property
     def tokenizer(self) -> PieceTokenizer:
         return PieceTokenizer(self.facts)
+
+    def run_all(
+        self, batches: Sequence[T], inputs: Callable[[T], Sequence[np.ndarray]]
+    ) -> Iterator[tuple[T, list[np.ndarray]]]:
+        """Each batch with its outputs, in order, using every core."""
+        return in_parallel(lambda batch: (batch, self.run(*inputs(batch))), batches, self.device)
 
 
 @lru_cache(maxsize=6)
@@ -49,7 +60,8 @@ def load_frozen(definer: str, name: str, device: str) -> FrozenModel:
         from ende.runtime.export import as_graph
 
         definition = _define(definer, name)
-        return FrozenModel(as_graph(definition.module, device, reduced_precision=definition.int8), definition.facts)
+        run = as_graph(definition.module, device, reduced_precision=definition.int8)
+        return FrozenModel(run, definition.facts, device)
     stem = user_cache_path("ende") / "models" / _cache_key(definer, name)
     graph, facts = stem.with_suffix(".onnx"), stem.with_suffix(".json")
     if not facts.exists():
@@ -65,7 +77,7 @@ def _export(definer: str, name: str, graph: Path, facts: Path) -> None:
     from ende.runtime.export import export
 
     definition = _define(definer, name)
-    graph.write_bytes(export(definition.module, definition.example, definition.int8))
+    store_graph(export(definition.module, definition.example, definition.int8), graph)
     # The facts come last and whole, so they mark a finished export.
     facts.with_suffix(".part").write_text(json.dumps(definition.facts))
     facts.with_suffix(".part").replace(facts)
@@ -81,10 +93,10 @@ def _define(definer: str, name: str) -> Definition:
 
 
 def _cache_key(definer: str, name: str) -> str:
-    """Changes with the weights, and with the code that defines and exports them."""
+    """Changes with the weights, the runtime, and the code that defines and exports them."""
     package = Path(__file__).parents[2]
     sources = [definer.split(":")[0].replace(".", "/"), "ende/runtime/export", "ende/runtime/quantise"]
-    digest = hashlib.sha256(f"{definer} {_weights_version(name)}".encode())
+    digest = hashlib.sha256(f"{definer} {_weights_version(name)} {RUNTIME}".encode())
     for source in sources:
         digest.update((package / f"{source}.py").read_bytes())
     return digest.hexdigest()[:24]

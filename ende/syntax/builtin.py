@@ -45,12 +45,16 @@ class BuiltinAnalyser:
         """From STATE_MODEL's states: each sentence with its syntax, and P(noun phrase) by [first word, width - 1]."""
         tags, phrases = self._model.facts["tags"], self._model.facts["phrases"]
         nominal = np.array([not {"NP", "WHNP"}.isdisjoint(label.split("+")) for label in phrases], np.float32)
+
+        def inputs(batch: list[int]) -> tuple[np.ndarray, ...]:
+            shapes = np.stack([word_shapes(sentences[i].tokens) for i in batch])
+            return np.stack([states[i] for i in batch]), shapes, *np.triu_indices(shapes.shape[1])
+
         parsed = {}
-        for batch in by_equal_length([len(sentence) for sentence in sentences], 512):
+        batches = by_equal_length([len(sentence) for sentence in sentences], 512)
+        for batch, (tag_scores, span_scores) in self._model.run_all(batches, inputs):
             length = len(sentences[batch[0]])
             first, last = np.triu_indices(length)
-            shapes = np.stack([word_shapes(sentences[i].tokens) for i in batch])
-            tag_scores, span_scores = self._model.run(np.stack([states[i] for i in batch]), shapes, first, last)
             for i, best_tags, chances in zip(batch, tag_scores.argmax(-1), np.exp(span_scores), strict=True):
                 noun_phrases = np.zeros((length, length), np.float32)
                 noun_phrases[first, last - first] = chances @ nominal

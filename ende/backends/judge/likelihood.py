@@ -82,11 +82,16 @@ class Judge:
     def _run(self, prompts: list[list[int]], rows: list[list[list[int]]]) -> dict[int, tuple[np.ndarray, np.ndarray]]:
         written = [[token for line in row for token in line] for row in rows]
         numbers = [[number for number, line in enumerate(row, 1) for _ in line] for row in rows]
-        outputs: dict[int, tuple[np.ndarray, np.ndarray]] = {}
-        for batch in by_length([len(a) + len(b) for a, b in zip(prompts, written, strict=True)], self._budget):
+
+        def inputs(batch: list[int]) -> tuple[np.ndarray, ...]:
             (ids, mask), (tokens, _), (lines, _) = (
                 padded([part[i] for i in batch]) for part in (prompts, written, numbers)
             )
-            logits, states = self._model.run(ids, mask, tokens, lines, np.array(self._tree.choices))
-            outputs |= {i: (logits[row], states[row]) for row, i in enumerate(batch)}
-        return outputs
+            return ids, mask, tokens, lines, np.array(self._tree.choices)
+
+        batches = by_length([len(a) + len(b) for a, b in zip(prompts, written, strict=True)], self._budget)
+        return {
+            i: (logits[row], states[row])
+            for batch, (logits, states) in self._model.run_all(batches, inputs)
+            for row, i in enumerate(batch)
+        }
