@@ -43,7 +43,7 @@ def train_index(material: Material, analyser: Analyser, settings: BuildSettings,
         "mentions.safetensors": pack(Mentions.of(sentences)),
         "held_out.safetensors": pack(fit.held_out),
         "decision.safetensors": pack(fit.decision),
-        "states.safetensors": pack(States.of(pool)),
+        **dict(States.files(pool)),
     }
     analyser.remember(pool[i] for i in np.unique(fit.held_out.sentence))  # the judge is calibrated on these
     manifest = Manifest(

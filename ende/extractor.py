@@ -1,5 +1,6 @@
 """The Python API."""
 
+from collections import Counter
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import nullcontext
 from dataclasses import dataclass, fields, replace
@@ -59,7 +60,7 @@ class Extractor:
             analyser.check_script(material.pool)
             if earlier:
                 check_models(earlier, analyser)
-                analyser.remember(earlier.states.analysed(earlier.pool))
+                analyser.remember(earlier.analysed())
             from ende.building import train_index  # only a build waits for torch
 
             extractor = cls(train_index(material, analyser, build, device), run, analyser)
@@ -104,6 +105,11 @@ class Extractor:
     @property
     def fingerprint(self) -> str:
         return self.index.fingerprint
+
+    @property
+    def counts(self) -> Counter[str]:
+        """The back end's running totals, such as tokens spent."""
+        return self.backend.counts
 
     @cached_property
     def retriever(self) -> PoolRetriever:

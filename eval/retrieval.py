@@ -56,8 +56,8 @@ def main(
     data: Path, split: str = "test", limit: int | None = None, results: Path = HERE / "results" / "retrieval.json"
 ) -> None:
     extractor = whole_pool(data, "genia")
-    index, states = extractor.index, extractor.index.states
-    pool, centre = list(states.analysed(list(index.pool))), states.words[::50].mean(axis=0, dtype=np.float32)
+    index, pool = extractor.index, list(extractor.index.analysed())
+    centre = np.concatenate([item.words for item in pool])[::50].mean(axis=0, dtype=np.float32)
     known = {wording(item.sentence, entity) for item in pool for entity in item.sentence.entities}
     gold = [s for document in limited(documents(data, "genia", split), limit, 0) for s in extractor.split(document)]
     queries = extractor.retriever.queries([replace(sentence, entities=()) for sentence in gold])

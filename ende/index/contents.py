@@ -1,16 +1,18 @@
 """The parts of an index, each parsed from its file when first used."""
 
 import hashlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
+from itertools import islice
 from typing import Any, TypeVar
 
 from safetensors import numpy as safetensors
 
+from ende.analysis import Analysed
 from ende.index.manifest import Manifest
 from ende.index.search import Search
-from ende.index.tables import Mentions, States, StoredSentences
+from ende.index.tables import STATES, Mentions, States, StoredSentences
 from ende.runtime.graphs import Graph, open_graph
 
 T = TypeVar("T")
@@ -44,9 +46,15 @@ class Index:
     def search(self) -> dict[str, Search]:
         return {view: Search(self.files[f"{view}.faiss"], self._device) for view in self.manifest.views}
 
-    @property
-    def states(self) -> States:
-        return self.table("states", States)
+    def states(self) -> Iterator[States]:
+        names = sorted(name.removesuffix(".safetensors") for name in self.files if name.startswith(STATES))
+        return (self.table(name, States) for name in names)
+
+    def analysed(self) -> Iterator[Analysed]:
+        """The pool as the frozen models saw it."""
+        sentences = iter(self.pool)
+        for part in self.states():
+            yield from part.analysed(list(islice(sentences, len(part.vectors))))
 
     def table(self, name: str, kind: type[T]) -> T:
         return kind(**safetensors.load(self.files[f"{name}.safetensors"]))

@@ -21,19 +21,22 @@ from pydantic import TypeAdapter, ValidationError
 from ende.errors import EndeError
 from ende.index.contents import Index
 from ende.index.manifest import FORMAT, VERSION, Manifest
+from ende.index.tables import STATES
 
 MANIFEST, _LOCK = "manifest.json", ".lock"
 _DATA = re.compile(r"data-[0-9a-f]{32}")
 _REBUILD = "Build it again with `ende build-index`."
-_ONLY_FOR_ADDING = "states.safetensors"  # by far the largest file
 
 
 class _Files(Mapping[str, bytes]):
-    """Read and checked at once, so that a later build cannot take them from under a running program."""
+    """Read and checked at once, so that a later build cannot take them from under a running program.
+
+    The states, by far the largest, are read only on demand: most runs need none.
+    """
 
     def __init__(self, folder: Path, digests: Mapping[str, str]) -> None:
         self._folder, self._digests = folder, digests
-        self._read = {name: self._checked(name) for name in digests if name != _ONLY_FOR_ADDING}
+        self._read = {name: self._checked(name) for name in digests if not name.startswith(STATES)}
 
     def __getitem__(self, name: str) -> bytes:
         return self._read[name] if name in self._read else self._checked(name)

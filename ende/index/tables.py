@@ -13,6 +13,10 @@ from safetensors import numpy as safetensors
 
 from ende.analysis import Analysed
 from ende.data.types import Sentence, Span
+from ende.runtime.batching import chunks
+
+STATES = "states"  # how the names of their files begin
+PART_SENTENCES = 1000
 
 
 def wording_key(tokens: Sequence[str]) -> int:
@@ -68,11 +72,12 @@ class States:
     noun_phrases: np.ndarray
 
     @classmethod
-    def of(cls, sentences: Sequence[Analysed]) -> "States":
-        words, noun_phrases = (
-            np.concatenate(x) for x in zip(*((s.words, s.noun_phrases) for s in sentences), strict=True)
-        )
-        return cls(words, np.stack([item.vector for item in sentences]), noun_phrases)
+    def files(cls, sentences: Sequence[Analysed]) -> Iterator[tuple[str, bytes]]:
+        """In parts, since packing and unpacking each hold several copies."""
+        for number, part in enumerate(chunks(sentences, PART_SENTENCES)):
+            words, noun_phrases = map(np.concatenate, zip(*((s.words, s.noun_phrases) for s in part), strict=True))
+            vectors = np.stack([item.vector for item in part])
+            yield f"{STATES}-{number:05}.safetensors", pack(cls(words, vectors, noun_phrases))
 
     def analysed(self, sentences: Sequence[Sentence]) -> Iterator[Analysed]:
         rows = pairwise(np.cumsum([0, *map(len, sentences)]))

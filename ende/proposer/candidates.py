@@ -15,11 +15,15 @@ def widest_candidate(pool: Sequence[Sentence]) -> int:
     return int(np.clip(np.quantile(widths, 0.998, method="higher") + 2, 10, MAX_WIDTH))
 
 
+def end_to_end(sentences: Sequence[Analysed]) -> np.ndarray:
+    """The word states, with a row of zeros before and after each sentence."""
+    gap = np.zeros_like(sentences[0].words[:1])
+    return np.concatenate([gap, *(rows for item in sentences for rows in (item.words, gap))])
+
+
 @dataclass(frozen=True)
 class Candidates:
-    """Sentences stand end to end, with a row of zeros before and after each."""
-
-    words: np.ndarray  # [rows, width], int8
+    words: np.ndarray  # [rows, width], int8: see `end_to_end`
     first: np.ndarray  # [spans]: the row of each span's first word
     last: np.ndarray
     cues: np.ndarray  # [spans, cues]
@@ -30,7 +34,6 @@ class Candidates:
     @classmethod
     def of(cls, sentences: Sequence[Analysed], max_width: int, types: Sequence[str] = ()) -> "Candidates":
         """Gold entities are read only if their `types` are given."""
-        gap = np.zeros_like(sentences[0].words[:1])
         origins = np.cumsum([1, *(len(item.words) + 1 for item in sentences[:-1])])
         number = {type_: i for i, type_ in enumerate(types)}
         parts = []
@@ -42,9 +45,9 @@ class Candidates:
                 if entity.end - entity.start <= max_width:
                     gold[entity.start, entity.end - entity.start - 1] = number[entity.type]
             parts.append((first + origin, first + extra + origin, cues(item, first, first + extra), gold[first, extra]))
-        words = np.concatenate([gap, *(rows for item in sentences for rows in (item.words, gap))])
         firsts, lasts, all_cues, golds = map(np.concatenate, zip(*parts, strict=True))
-        return cls(words, firsts, lasts, all_cues, golds, origins, np.cumsum([0, *(len(part[0]) for part in parts)]))
+        bounds = np.cumsum([0, *(len(part[0]) for part in parts)])
+        return cls(end_to_end(sentences), firsts, lasts, all_cues, golds, origins, bounds)
 
     @property
     def inputs(self) -> tuple[np.ndarray, ...]:

@@ -10,7 +10,7 @@ from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy,
 
 from ende.analysis import MAX_WIDTH, STATE_SCALE, Analysed
 from ende.console import track
-from ende.proposer.candidates import Candidates
+from ende.proposer.candidates import Candidates, end_to_end
 from ende.proposer.cues import PRIOR
 from ende.runtime.batching import chunks
 from ende.runtime.devices import fast_dtype
@@ -38,7 +38,7 @@ class SpanNetwork(nn.Module):
         if not self.training:
             return x
         rows = torch.randint(len(self.noise), (x.numel() // self.noise.shape[1] + 1,), device=x.device)
-        return x * self.noise[rows].flatten()[: x.numel()].view_as(x)
+        return x * self.noise.index_select(0, rows).flatten()[: x.numel()].view_as(x)
 
     def forward(self, words: Tensor, first: Tensor, last: Tensor, cues: Tensor) -> tuple[Tensor, Tensor]:
         states = words.float() / STATE_SCALE
@@ -69,12 +69,14 @@ def train_network(
     for group in track(order, "Training the span model", steps):
         if group not in batches:
             whole = Candidates.of(groups[group], max_width, types)
-            batches[group] = replace(whole, cues=whole.cues.astype(np.float16))
+            # Keeping the states too would double the build's memory.
+            batches[group] = replace(whole, words=np.empty(0), cues=whole.cues.astype(np.float16))
             plain[group] = np.zeros(len(whole.gold), bool)
         batch = batches[group]
         kept = np.flatnonzero(~plain[group] | (rng.random(len(batch.gold)) < _KEPT_AFTER_WARM_UP))
         weight = np.where(plain[group][kept], 1 / _KEPT_AFTER_WARM_UP, 1)
-        arrays = batch.words, batch.first[kept], batch.last[kept], batch.cues[kept], batch.gold[kept], weight
+        spans = batch.first[kept], batch.last[kept], batch.cues[kept], batch.gold[kept]
+        arrays = end_to_end(groups[group]), *spans, weight
         words, first, last, cues, gold, weights = (torch.from_numpy(array).to(device) for array in arrays)
         with torch.autocast(device.partition(":")[0], torch.bfloat16, fast_dtype(device) == torch.bfloat16):
             entity, typing = network(words, first, last, cues.float())

@@ -45,7 +45,7 @@ class SemanticSelector:
     """Nearest neighbours by the frozen sentence model."""
 
     def __init__(self, index: Index) -> None:
-        self._vectors = index.states.vectors
+        self._vectors = np.concatenate([part.vectors for part in index.states()])
 
     def choose(self, queries: Sequence[Query], k: int) -> list[list[Choice]]:
         return [_best("semantic", self._vectors @ query.analysed.vector, query, k) for query in queries]

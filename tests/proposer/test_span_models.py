@@ -26,7 +26,7 @@ def test_both_models_learn_and_match_their_exports(extractor, held_out, monkeypa
     monkeypatch.setattr(fitting, "SPARSE_KERNEL_WORDS", kernel_words)
     monkeypatch.setattr(network, "_LEAST_STEPS", 120)
     torch.manual_seed(0)
-    pool = list(extractor.index.states.analysed(list(extractor.index.pool)))
+    pool = list(extractor.index.analysed())
     unseen = extractor.analyser.analyse([sentence for document in held_out for sentence in extractor.split(document)])
     fit = fitting.fit_span_model(pool, [], list(extractor.retriever.labels), np.random.default_rng(0), "cpu")
 

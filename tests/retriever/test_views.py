@@ -16,7 +16,7 @@ VIEWS = ["semantic", "pos", "tree", "label"]
 
 @pytest.fixture(scope="module")
 def pool(extractor):
-    return list(extractor.index.states.analysed(list(extractor.index.pool)))
+    return list(extractor.index.analysed())
 
 
 @pytest.fixture(scope="module")
