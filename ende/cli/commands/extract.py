@@ -1,11 +1,14 @@
 import json
+import re
 import sys
 from collections.abc import Iterable, Mapping
 from dataclasses import asdict
+from itertools import pairwise
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
+from typer.core import TyperCommand
 
 from ende.backends.settings import RunSettings
 from ende.cli import options
@@ -20,6 +23,19 @@ if TYPE_CHECKING:
 
 MethodName = Literal["ende", "cdap", "proto", "nnshot", "structshot"]
 _PRICE = "With --dry-run: the price of a million {} tokens."
+_RAY = "Work on Ray: a new one on this machine, or the cluster at auto or HOST:PORT."
+_RAY_ADDRESS = re.compile(r"auto|local|\S+:\d+|\w+://\S+")
+
+
+class _WithOptionalAddress(TyperCommand):
+    """Typer has no flag whose value may be left out, and the word after --ray may well be a file."""
+
+    def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        filled = [
+            "--ray=local" if word == "--ray" and not _RAY_ADDRESS.fullmatch(after) else word
+            for word, after in pairwise([*args, ""])
+        ]
+        return super().parse_args(ctx, filled)
 
 
 @options.with_settings()
@@ -38,6 +54,8 @@ def extract(
     output_price: Annotated[float | None, typer.Option(min=0, help=_PRICE.format("reply"))] = None,
     method: Annotated[MethodName, typer.Option(help="A baseline takes --model and --support, not an index.")] = "ende",
     support: Annotated[Path | None, typer.Option(help="A baseline's annotated examples.")] = None,
+    ray: Annotated[str | None, typer.Option(metavar="[ADDRESS]", help=_RAY)] = None,
+    workers: Annotated[int | None, typer.Option(min=1, help="With --ray. Default: one for each core or GPU.")] = None,
 ) -> None:
     """Find the entities in a sentence or in files."""
     from ende.data.formats import write_documents
@@ -51,11 +69,13 @@ def extract(
         raise EndeError("For a cost, give --dry-run with both --input-price and --output-price.")
     if (method == "ende") != (support is None) or (method != "ende" and settings.backend == "openai"):
         raise EndeError("--method and --support go together, and take no --backend. ende itself uses --index.")
+    if (workers and not ray) or (ray and support):
+        raise EndeError("--workers goes with --ray, and --ray with an index, not with a baseline's --method.")
     if dry_run:
         _dry_run(documents, index, settings, input_price, output_price, as_json)
         return
 
-    predictor, identity = _baseline(method, support, settings) if support else _ende(index, settings)
+    predictor, identity = _baseline(method, support, settings) if support else _ende(index, settings, ray, workers)
     if out and str(out) != "-" and (out.is_file() or out.is_dir() or not out.exists()):
         with open_job(documents, out, to, identity) as job:
             summary = job.run(predictor)
@@ -67,7 +87,7 @@ def extract(
             _draw(*results)
         else:
             write_documents(results, out or "-", to)
-    finish(summary, predictor.backend.counts if hasattr(predictor, "backend") else {})
+    finish(summary, getattr(predictor, "counts", {}))
 
 
 def finish(summary: "Summary", counts: Mapping[str, int]) -> None:
@@ -76,10 +96,18 @@ def finish(summary: "Summary", counts: Mapping[str, int]) -> None:
         raise typer.Exit(1)
 
 
-def _ende(index: Path, settings: RunSettings) -> tuple[Predictor, dict[str, object]]:
+def _ende(
+    index: Path, settings: RunSettings, ray: str | None, workers: int | None
+) -> tuple[Predictor, dict[str, object]]:
     from ende.extractor import Extractor
+    from ende.index import folder
     from ende.jobs.identity import run_identity
 
+    if ray:
+        from ende.cluster.predictor import RayPredictor
+
+        spread = RayPredictor(folder.load(index), settings, ray, workers)
+        return spread, spread.identity
     extractor = Extractor.load(index, **vars(settings))
     return extractor, run_identity(extractor.fingerprint, settings)
 
@@ -127,4 +155,4 @@ def _dry_run(
 
 
 def register(app: typer.Typer) -> None:
-    app.command()(extract)
+    app.command(cls=_WithOptionalAddress)(extract)
