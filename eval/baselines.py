@@ -1,15 +1,14 @@
 """The tables of docs/baselines.md. Each row is stored when it is measured, so the same command resumes.
 
-python eval/baselines.py DATA                          # everything
-python eval/baselines.py DATA --task snips-5-shot-PlayMusic --method cdap
-python eval/baselines.py DATA --task speed             # on an otherwise idle machine
-python eval/baselines.py DATA --show
+python -m eval.baselines DATA                          # everything
+python -m eval.baselines DATA --task snips-5-shot-PlayMusic --method cdap
+python -m eval.baselines DATA --task speed             # on an otherwise idle machine
+python -m eval.baselines DATA --show
 
 DATA holds snips/{1,5}-shot/<domain>.json, and genia/ and gum/ with train, dev and test.jsonl.
 """
 
 import argparse
-import json
 import time
 from dataclasses import asdict
 from pathlib import Path
@@ -28,8 +27,9 @@ from ende.data.formats import read_annotated
 from ende.evaluation.protocol import draw_trial, episode_trials, run_trial
 from ende.evaluation.summary import paired_difference, summarise
 from ende.evaluation.tables import difference_text
+from eval.stored import Results
 
-RESULTS = Path(__file__).parent / "results" / "baselines.json"
+RESULTS = Results("baselines")
 # A fold tests on one domain and validates on the next.
 DOMAINS = [
     "GetWeather",
@@ -53,6 +53,7 @@ DEFAULT_TASKS = [
     "speed",
 ]
 SPEED_EPISODES = 20
+WORD_HEAD_SCHEDULE = TrainSettings(steps=400, validate_every=100)  # these heads have no weights of their own to learn
 
 
 def episode_file(data, shots, domain):
@@ -84,7 +85,8 @@ def prepare(task, name, args):
         source, about = "gum", "GUM"
     trained_as = "structshot" if name == "nnshot" else name  # they differ only in decoding
     folder = args.checkpoints / f"{source}-{trained_as}"
-    progress = train(files, [valid_file], folder, ModelSettings(method=trained_as), TrainSettings())
+    schedule = TrainSettings() if name == "cdap" else WORD_HEAD_SCHEDULE
+    progress = train(files, [valid_file], folder, ModelSettings(method=trained_as), schedule)
     method = load_method(name, folder)
     parameters = sum(weight.numel() for weight in method.parameters())
     return method, {"trained_on": about, "parameters": parameters, "training": progress.model_dump()}
@@ -152,19 +154,6 @@ def show(results):
             print(f"| {task} | {proto:.0f} ms | {cdap:.0f} ms | {cdap / proto:.2f} |")
 
 
-def stored():
-    return json.loads(RESULTS.read_text()) if RESULTS.exists() else {}
-
-
-def store(task, rows):
-    results = stored()
-    results[task] = results.get(task, {}) | rows
-    RESULTS.parent.mkdir(exist_ok=True)
-    lines = (f"{json.dumps(task)}: {json.dumps(rows)}" for task, rows in results.items())
-    RESULTS.with_suffix(".part").write_text("{\n" + ",\n".join(lines) + "\n}\n")
-    RESULTS.with_suffix(".part").replace(RESULTS)
-
-
 def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     parser.add_argument("data", type=Path)
@@ -179,16 +168,16 @@ def main():
     args = parser.parse_args()
     for task in [] if args.show else args.task or DEFAULT_TASKS:
         if task == "speed":
-            if args.again or task not in stored():
-                store(task, speed(args.data))
+            if args.again or task not in RESULTS.read():
+                RESULTS.add(task, speed(args.data))
             continue
         trials = trials_of(task, args)
         records = sum(len(trial.test) for trial in trials)
         for name in args.method or [*METHODS, "ende"]:
-            if args.again or stored().get(task, {}).get(name, {}).get("records") != records:
+            if args.again or RESULTS.read().get(task, {}).get(name, {}).get("records") != records:
                 note(f"{task}: {name}")
-                store(task, {name: measure(task, name, trials, args)})
-    show(stored())
+                RESULTS.add(task, {name: measure(task, name, trials, args)})
+    show(RESULTS.read())
 
 
 if __name__ == "__main__":
