@@ -28,5 +28,8 @@ def fast_dtype(device: str) -> "torch.dtype":
     """bf16 where the hardware has it: elsewhere it is slower than fp32. T5 overflows in fp16."""
     import torch
 
-    native = torch.cpu._is_avx512_bf16_supported() if device == "cpu" else torch.cuda.is_bf16_supported()
+    on_cpu = device == "cpu"
+    native = (
+        torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(including_emulation=False)
+    )
     return torch.bfloat16 if native else torch.float32
