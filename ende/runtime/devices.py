@@ -1,5 +1,6 @@
 """Where models run, and in what precision."""
 
+import os
 import shutil
 from typing import TYPE_CHECKING
 
@@ -28,6 +29,9 @@ def fast_dtype(device: str) -> "torch.dtype":
     """bf16 where the hardware has it: elsewhere it is slower than fp32. T5 overflows in fp16."""
     import torch
 
+    # On a CPU, two caches each keep a bf16 kernel for 1,024 shapes. Batches rarely repeat one, and that wastes 1 GB.
+    for cache in ("ONEDNN_PRIMITIVE_CACHE_CAPACITY", "LRU_CACHE_CAPACITY"):
+        os.environ.setdefault(cache, "64")
     on_cpu = device == "cpu"
     native = (
         torch.cpu._is_avx512_bf16_supported() if on_cpu else torch.cuda.is_bf16_supported(including_emulation=False)

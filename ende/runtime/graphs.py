@@ -7,6 +7,9 @@ from pathlib import Path
 import numpy as np
 import onnxruntime
 from onnxruntime import GraphOptimizationLevel, InferenceSession, SessionOptions
+from onnxruntime.capi.onnxruntime_pybind11_state import Fail
+
+from ende.errors import EndeError
 
 Graph = Callable[..., list[np.ndarray]]
 
@@ -20,7 +23,11 @@ def store_graph(exported: bytes, path: Path) -> None:
     options = _options(GraphOptimizationLevel.ORT_ENABLE_EXTENDED)  # the last level that suits any CPU of a kind
     options.optimized_model_filepath = str(path)
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", f"{path.stem}.weights")
-    InferenceSession(exported, options, providers=["CPUExecutionProvider"])
+    try:
+        InferenceSession(exported, options, providers=["CPUExecutionProvider"])
+    except Fail as error:
+        cause = str(error).strip().rpartition("\n")[2][-200:]
+        raise EndeError(f"{path.parent}: cannot store a model. Is the disk full? ONNX Runtime says: {cause}") from None
 
 
 def open_graph(source: Path | bytes) -> Graph:

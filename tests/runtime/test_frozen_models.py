@@ -1,5 +1,7 @@
 """The exported int8 graphs against the torch models that define them."""
 
+import resource
+import signal
 from dataclasses import replace
 
 import numpy as np
@@ -14,7 +16,8 @@ from ende.data.types import Sentence
 from ende.errors import EndeError
 from ende.runtime.batching import padded
 from ende.runtime.encoder import Encoder
-from ende.runtime.export import as_graph
+from ende.runtime.export import as_graph, export
+from ende.runtime.graphs import open_graph, store_graph
 from ende.runtime.hub import load_frozen
 from ende.runtime.pretrained import word_model
 from ende.settings import ENGLISH_MODELS
@@ -84,3 +87,18 @@ def test_the_judge_gives_the_likelihoods_of_separate_passes():
 def test_a_folder_that_is_no_model_gets_a_message(tmp_path):
     with pytest.raises(EndeError, match="Cannot load the model"):
         Encoder(str(tmp_path), "word")
+
+
+def test_a_graph_that_met_a_full_disk_is_stored_at_the_next_try(tmp_path):
+    layer, inputs, path = torch.nn.Linear(300, 300), torch.ones(2, 300), tmp_path / "layer.onnx"
+    exported = export(layer, [inputs])
+    handler, limits = signal.signal(signal.SIGXFSZ, signal.SIG_IGN), resource.getrlimit(resource.RLIMIT_FSIZE)
+    resource.setrlimit(resource.RLIMIT_FSIZE, (100_000, limits[1]))
+    try:
+        with pytest.raises(EndeError, match="disk full"):
+            store_graph(exported, path)
+    finally:
+        resource.setrlimit(resource.RLIMIT_FSIZE, limits)
+        signal.signal(signal.SIGXFSZ, handler)
+    store_graph(exported, path)
+    assert np.allclose(open_graph(path)(inputs.numpy())[0], layer(inputs).detach(), atol=1e-5)
