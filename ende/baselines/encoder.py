@@ -57,11 +57,10 @@ class Encoded:
 
 
 class Encoder(nn.Module):
-    def __init__(self, name: str, frozen_layers: int | None, device: str) -> None:
+    def __init__(self, name: str, frozen: int, device: str) -> None:
         super().__init__()
         bert, self.tokenizer = _load(name)
         depth = len(bert.encoder.layer)
-        frozen = depth // 2 if frozen_layers is None else frozen_layers
         if frozen >= depth:
             raise EndeError(f"{name} has {depth} layers, so --frozen-layers must be below that, not {frozen}.")
         self.width: int = bert.config.hidden_size

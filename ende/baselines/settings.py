@@ -30,9 +30,9 @@ class _Bounded:
 class ModelSettings(_Bounded):
     method: MethodName = _setting("cdap", "The head on the encoder.", "Model")
     encoder: str = _setting("google-bert/bert-base-uncased", "A BERT or RoBERTa model, by name or folder.", "Model")
-    frozen_layers: int | None = _setting(None, "Default: the lower half. 0 trains the embeddings too.", "Model", 0)
+    frozen_layers: int = _setting(1, "Lower layers that stay as they are. 0 trains the embeddings too.", "Model", 0)
     max_width: int = _setting(8, "The longest span that can be found, in words.", "CDAP", 1)
-    o_spans: int = _setting(10, "The most O spans of a sentence in a training step.", "CDAP", 1)
+    o_spans: int = _setting(20, "The most O spans of a sentence in a training step.", "CDAP", 1)
     span_dropout: float = _setting(0.1, "Dropout on the encoder's output, for spans.", "CDAP", 0)
     token_weight: float = _setting(0.1, "Lambda, the token loss's weight.", "CDAP", 0)
     span_weight: float = _setting(1.0, "Beta, the span loss's weight. At 0 the token network answers.", "CDAP", 0)
@@ -54,13 +54,13 @@ class ModelSettings(_Bounded):
 @dataclass(frozen=True)
 class TrainSettings(_Bounded):
     seed: int = _setting(0, "One seed gives one model.", "Training")
-    steps: int = _setting(600, "The most steps; 0 leaves it to --epochs.", "Training", 0)
+    steps: int = _setting(1000, "The most steps; 0 leaves it to --epochs.", "Training", 0)
     epochs: int = _setting(10, "The most passes over the episodes.", "Training", 1)
     queries: int = _setting(10, "The most query sentences in a step.", "Training", 1)
-    encoder_rate: float = _setting(1e-4, "The encoder's peak learning rate.", "Training", 0)
-    head_rate: float = _setting(1e-4, "The heads' peak learning rate.", "Training", 0)
+    encoder_rate: float = _setting(2e-5, "The encoder's peak learning rate.", "Training", 0)
+    head_rate: float = _setting(3e-4, "The heads' peak learning rate.", "Training", 0)
     warmup: int = _setting(30, "Steps of linear warm-up, before linear decay.", "Training", 0)
-    validate_every: int = _setting(150, "Steps between validations, at which training can resume.", "Training", 1)
+    validate_every: int = _setting(250, "Steps between validations, at which training can resume.", "Training", 1)
     valid_episodes: int = _setting(30, "The most episodes in a validation.", "Training", 1)
     patience: int = _setting(3, "Stop after this many validations without a gain.", "Training", 1)
     ways: int = _setting(5, "N, the types in an episode.", "Sampling from a corpus", 1)
@@ -71,10 +71,12 @@ class TrainSettings(_Bounded):
 # The authors' schedule, made for a GPU.
 PAPER_PRESET: dict[str, Any] = {
     "frozen_layers": 0,
+    "o_spans": 10,
     "span_dropout": 0.5,
     "steps": 0,
     "queries": 1,
     "encoder_rate": 3e-5,
+    "head_rate": 1e-4,
     "warmup": 1000,
     "validate_every": 2000,
     "valid_episodes": 1000,
