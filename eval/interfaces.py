@@ -17,9 +17,9 @@ from ende.evaluation.protocol import draw_trial
 from eval.experiments import documents
 from eval.processes import ende
 from eval.serving import served, server
-from eval.stored import Results
+from eval.stored import timings
 
-RESULTS = Results("interfaces")
+RESULTS = timings("interfaces")
 
 
 def inputs(data: Path) -> dict[str, tuple[str, list[str]]]:

@@ -15,9 +15,9 @@ from ende.data.formats import write_documents
 from ende.evaluation.protocol import draw_trial, limited
 from eval.experiments import HERE, documents
 from eval.processes import ende, measured
-from eval.stored import Results
+from eval.stored import timings
 
-RESULTS = Results("speed")
+RESULTS = timings("speed")
 SENTENCE = "IL-2 gene expression in human T lymphocytes requires NF-kappa B."
 WHOLE_INDEX, WHOLE_VECTORS = HERE.parent / "indexes" / "genia", HERE.parent / "indexes" / "genia.faiss"
 

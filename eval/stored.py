@@ -17,3 +17,10 @@ class Results:
         lines = (f"{json.dumps(task)}: {json.dumps(rows)}" for task, rows in results.items())
         self._path.with_suffix(".part").write_text("{\n" + ",\n".join(lines) + "\n}\n")
         self._path.with_suffix(".part").replace(self._path)
+
+
+def timings(name: str) -> Results:
+    """A file for each kind of processor, since its vector instructions change even the ratios."""
+    from torch.backends.cpu import get_cpu_capability
+
+    return Results(f"{name}-{get_cpu_capability().lower()}")

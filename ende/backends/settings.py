@@ -17,7 +17,7 @@ _CONNECTIONS = 1000  # the client's own limit
 
 @dataclass(frozen=True)
 class RunSettings:
-    backend: BackendName = field(default="t5", metadata={"help": "Only openai sends your text anywhere."})
+    backend: BackendName = field(default="t5", metadata={"help": "All but openai run without an endpoint."})
     model: str | None = field(
         default=None, metadata={"help": "A Hugging Face model or folder, or the model's name at the endpoint."}
     )

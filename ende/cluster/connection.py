@@ -38,8 +38,9 @@ def connected(address: str, workers: int | None) -> Iterator[None]:
     except (ConnectionError, RuntimeError, ValueError) as error:
         cause = str(error).strip().partition("\n")[0]
         raise EndeError(f"Cannot use Ray at {address!r}: {cause}") from None
-    try:
-        with redirect_stdout(sys.stderr):  # Ray prints that a worker died. The writer of records has its own handle
+    # Ray prints that a worker died, and repeats it as it shuts down. The writer of records has its own handle.
+    with redirect_stdout(sys.stderr):
+        try:
             yield
-    finally:
-        ray.shutdown()
+        finally:
+            ray.shutdown()
