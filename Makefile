@@ -2,6 +2,9 @@ PYTHON ?= python3
 BIN := .venv/bin
 SENTENCE ?= The Bank of Japan invited Marie Curie to the University of Oslo.
 
+# Modules are compiled as they are first used. Without that, each start would compile torch again.
+unexport PYTHONDONTWRITEBYTECODE
+
 .PHONY: demo setup test check
 
 demo: indexes/sample/manifest.json

@@ -1,14 +1,26 @@
 """The time and peak memory of a whole process, on Linux."""
 
+import compileall
 import json
 import resource
 import subprocess
 import sys
+import sysconfig
 import time
+from functools import cache
+from pathlib import Path
+
+
+@cache
+def _compile_modules() -> None:
+    """As pip does for a user. Uncompiled, a library takes twice as long to import."""
+    for folder in (sysconfig.get_path("purelib"), Path(__file__).parents[1] / "ende"):
+        compileall.compile_dir(folder, quiet=2)
 
 
 def measured(*command: object) -> dict[str, float]:
     """Through a small go-between, since a child's peak memory starts from its parent's."""
+    _compile_modules()
     run = subprocess.run([sys.executable, __file__, *map(str, command)], capture_output=True, text=True)
     if run.returncode:
         sys.exit(run.stderr)
