@@ -68,7 +68,7 @@ def main() -> None:
     print("| Seconds | Back end | Command | Python | HTTP |\n" + "|---" * 5 + "|")
     for name, rows in RESULTS.read().items():
         for backend, row in rows.items():
-            print(f"| {name} | {backend} | {' | '.join(f'{figure:.2g}' for figure in row.values())} |")
+            print(f"| {name} | {backend} | {' | '.join(f'{figure:.3g}' for figure in row.values())} |")
 
 
 if __name__ == "__main__":
