@@ -32,9 +32,9 @@ with connected("local", 1):
 
 @pytest.fixture
 def texts(held_out, tmp_path):
-    """Ten blocks, padded so that each is little work, with fields that Arrow could not hold in one column."""
+    """Twenty blocks, padded so that each is little work, with fields that Arrow could not hold in one column."""
     records, size = [{"text": ""}], 0
-    while size < 9.5 * BLOCK_CHARACTERS:
+    while size < 19.5 * BLOCK_CHARACTERS:
         n = len(records)
         text = f"{held_out[n % len(held_out)].text} It was entry {n}.".ljust(BLOCK_CHARACTERS // 16)
         records.append({"id": n if n % 2 else f"a{n}", "text": text, "meta": [n, {"deep": None}]})
@@ -65,8 +65,8 @@ def test_two_workers_give_the_output_of_one_process_though_one_is_killed(sample_
         started = command_lines(psutil.Process(run.pid).children(recursive=True))
         workers = [process for process, line in started.items() if line.startswith("ray::MapWorker")]
         assert len(workers) == 2
+        assert len(out.read_bytes()) < len(expected) / 2
         workers[0].kill()
-        assert len(out.read_bytes()) < len(expected)
         pids = {run.pid, *(process.pid for process in started)}
         bound = [c.laddr.ip for c in psutil.net_connections() if c.pid in pids and c.status == psutil.CONN_LISTEN]
         assert run.wait(240) == 0
