@@ -47,13 +47,19 @@ PAPER = {  # CDAP's F1 in Table 5
 SNIPS = {f"snips-{shots}-shot-{domain}": (shots, domain) for shots in PAPER for domain in DOMAINS}
 GENIA = {f"genia-{shots}-shot": shots for shots in (5, 20)}
 DEFAULT_TASKS = [
-    *(f"snips-1-shot-{domain}" for domain in ("GetWeather", "AddToPlaylist", "BookRestaurant")),
-    "snips-5-shot-GetWeather",
+    *(
+        f"snips-{shots}-shot-{domain}"
+        for shots in PAPER
+        for domain in ("GetWeather", "AddToPlaylist", "BookRestaurant")
+    ),
     *GENIA,
     "speed",
 ]
 SPEED_EPISODES = 20
 WORD_HEAD_SCHEDULE = TrainSettings(steps=400, validate_every=100)  # these heads have no weights of their own to learn
+GUM_SCHEDULE = TrainSettings(
+    steps=1000, validate_every=250
+)  # its validation set is of the same corpus, and a good guide
 
 
 def episode_file(data, shots, domain):
@@ -84,7 +90,9 @@ def prepare(task, name, args):
         source, about = "gum", "GUM"
     trained_as = "structshot" if name == "nnshot" else name  # they differ only in decoding
     folder = args.checkpoints / f"{source}-{trained_as}"
-    schedule = TrainSettings() if name == "cdap" else WORD_HEAD_SCHEDULE
+    schedule = TrainSettings() if task in SNIPS else GUM_SCHEDULE
+    if name != "cdap":
+        schedule = WORD_HEAD_SCHEDULE
     progress = train(files, [valid_file], folder, ModelSettings(method=trained_as), schedule)
     method = load_method(name, folder)
     parameters = sum(weight.numel() for weight in method.parameters())

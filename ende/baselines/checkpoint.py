@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
 import torch
 from pydantic import BaseModel, ValidationError
@@ -19,10 +19,16 @@ if TYPE_CHECKING:
     from ende.baselines.model import Baseline
 
 
-class Recipe(BaseModel):
+FORMAT = 1  # of the folder's files. The weights of version 0.1.0 do not state it
+
+
+class _Versioned(BaseModel):
+    format: int = FORMAT
+
+
+class Recipe(_Versioned):
     """All that decides the weights."""
 
-    format: Literal[1] = 1
     model: ModelSettings
     training: TrainSettings
     trained_on: list[str]
@@ -54,11 +60,20 @@ class Checkpoint:
         if not self._recipe.is_file():
             raise EndeError(f"{self.folder} is not a trained model. Give a folder that `ende cdap train` wrote.")
         with _reading(self._recipe):
-            return Recipe.model_validate_json(self._recipe.read_bytes())
+            stored = self._recipe.read_bytes()
+            if (version := _Versioned.model_validate_json(stored).format) > FORMAT:
+                raise EndeError(
+                    f"{self.folder}: this model has format {version}, and ende reads up to {FORMAT}. Upgrade ende."
+                )
+            return Recipe.model_validate_json(stored)
+
+    @property
+    def is_claimed(self) -> bool:
+        return self._recipe.exists()
 
     def claim(self, recipe: Recipe) -> Progress | None:
         """Takes an empty folder, or one of the same recipe. Gives the outcome if that training has already ended."""
-        if not self._recipe.exists():
+        if not self.is_claimed:
             if self.folder.exists() and any(self.folder.iterdir()):
                 raise EndeError(f"{self.folder} holds other files. Give --out a new or empty folder.")
             self.folder.mkdir(parents=True, exist_ok=True)
@@ -114,7 +129,8 @@ def _restore(model: "Baseline", tensors: Mapping[str, Tensor]) -> None:
 
 def _write(path: Path, tensors: Mapping[str, Tensor], progress: Progress) -> None:
     part = path.with_suffix(".part")
-    save_file({name: value.detach() for name, value in tensors.items()}, part, {"progress": progress.model_dump_json()})
+    metadata = {"format_version": str(FORMAT), "progress": progress.model_dump_json()}
+    save_file({name: value.detach() for name, value in tensors.items()}, part, metadata)
     part.replace(path)
 
 
@@ -123,4 +139,4 @@ def _reading(path: Path) -> Iterator[None]:
     try:
         yield
     except (ValidationError, SafetensorError, KeyError, RuntimeError) as error:
-        raise EndeError(f"{path} is damaged, or of another version of ende. Train the model again.") from error
+        raise EndeError(f"{path} is damaged. Train the model again.") from error

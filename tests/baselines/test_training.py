@@ -5,6 +5,7 @@ from dataclasses import replace
 
 import pytest
 import torch
+from safetensors import safe_open
 from safetensors.torch import load_file
 from transformers import AutoModel
 from typer.testing import CliRunner
@@ -163,6 +164,15 @@ def test_the_paper_preset_trains_every_layer_and_yields_to_flags(files, tmp_path
     recipe = Checkpoint(tmp_path / "m").recipe()
     assert (recipe.training.warmup, recipe.training.queries, recipe.training.steps) == (PAPER_PRESET["warmup"], 1, 1)
     assert "encoder.embeddings.word_embeddings.weight" in load_file(tmp_path / "m" / "weights.safetensors")
+
+
+def test_a_newer_format_is_told_from_damage(trained, tmp_path):
+    with safe_open(trained / "cdap" / "weights.safetensors", "np") as file:
+        assert file.metadata()["format_version"] == "1"
+    recipe = json.loads((trained / "cdap" / "recipe.json").read_text())
+    (tmp_path / "recipe.json").write_text(json.dumps(recipe | {"format": recipe["format"] + 1, "model": None}))
+    with pytest.raises(EndeError, match=r"has format 2.*Upgrade ende"):
+        load_method("cdap", tmp_path)
 
 
 def test_the_learning_rate_rises_then_falls():

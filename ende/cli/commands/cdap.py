@@ -5,7 +5,7 @@ from typing import Annotated, Any, Literal
 import typer
 
 from ende.baselines.settings import PAPER_PRESET, ModelSettings, TrainSettings
-from ende.cli.options import with_settings
+from ende.cli.options import typed_by_user, with_settings
 from ende.console import note
 from ende.data.formats import ReadOptions
 
@@ -26,13 +26,21 @@ def train(
 ) -> None:
     """Train CDAP, Proto, NNShot or StructShot on episodes."""
     from ende.baselines import training as loop
+    from ende.baselines.checkpoint import Checkpoint
 
-    def left_to_preset(settings: object) -> dict[str, Any]:
-        sources = {name: context.get_parameter_source(name) for name in PAPER_PRESET.keys() & vars(settings)}
-        return {name: PAPER_PRESET[name] for name, source in sources.items() if source and source.name == "DEFAULT"}
-
+    # A folder keeps the schedule that it was begun with, so the same command resumes it after an upgrade too.
+    defaults: dict[str, Any] = {}
+    if Checkpoint(out).is_claimed:
+        begun = Checkpoint(out).recipe().training
+        defaults = {"steps": begun.steps, "validate_every": begun.validate_every}
     if preset == "paper":
-        model, training = replace(model, **left_to_preset(model)), replace(training, **left_to_preset(training))
+        defaults |= PAPER_PRESET
+
+    def untyped(settings: object) -> dict[str, Any]:
+        typed = typed_by_user(context, vars(settings))
+        return {name: defaults[name] for name in vars(settings) if name in defaults and name not in typed}
+
+    model, training = replace(model, **untyped(model)), replace(training, **untyped(training))
     step, f1 = loop.train(files, valid, out, model, training, device, reading).best
     note(f"{out} holds the weights of step {step}, with validation F1 {100 * f1:.2f}.")
 
