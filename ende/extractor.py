@@ -92,10 +92,11 @@ class Extractor:
                 build.check_unchanged(given)
             encoder = Encoder(build, pick_device(run.device), pinned=earlier.manifest.revisions if earlier else None)
             material = gather(documents, labels, unlabelled, build, earlier, rules, encoder.is_word, retyping)
-            if earlier and not is_outdated(earlier):
-                check_models(earlier, encoder)
-                encoder.remember(earlier.encoded())
-            built = build_index(material, encoder, run)
+            usable = earlier if earlier and not is_outdated(earlier) else None
+            if usable:
+                check_models(usable, encoder)
+                encoder.remember(usable.encoded())
+            built = build_index(material, encoder, run, earlier=usable)
             if index:
                 folder.save(built, Path(index))
         return cls(built, run, encoder)

@@ -1,33 +1,36 @@
 """The stages that take a text to its entities, in order.
 
-segment -> encode -> propose -> retrieve and vote -> judge -> decide -> rules     t5, and spans, which has no judge
+segment -> encode -> propose -> retrieve and vote -> judge -> decide -> rules     t5, spans (no judge), --role judge
 segment -> encode -> propose -> retrieve -> prompt and ground -> rules            openai and generate
 """
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from ende.backends.choice import open_writer
+from ende.backends.choice import open_backend
 from ende.backends.writing import Request, WritingBackend
-from ende.data.types import Document, Sentence
-from ende.encoding.encoder import Encoder
+from ende.data.types import Document, Sentence, Status
+from ende.encoding.encoder import EncodedSentence, Encoder
 from ende.index.contents import Index
 from ende.judge.calibration import calibrate_judge
-from ende.judge.fusion import Fusion, in_doubt
+from ende.judge.chat import ChatJudge
+from ende.judge.doubt import worth_asking
+from ende.judge.fusion import Fusion
 from ende.judge.judge import Case, Judge, open_judge
 from ende.method import Prediction, predict_documents
 from ende.pools import sentences_of
 from ende.prompting.render import Prompt
 from ende.proposer.decision import Decision, entities, readings, scorer_logits
-from ende.proposer.proposals import Query
+from ende.proposer.proposals import Proposals, Query
 from ende.proposer.proposer import Proposer
 from ende.retriever.retriever import Retriever
 from ende.rules.rules import Rules
 from ende.runtime.batching import chunks
+from ende.runtime.cores import one_ahead, without_blas_threads
 from ende.settings import RunSettings
 from ende.text.reading import Reader
 from ende.text.sharing import LEAST_RUNNER_UP
@@ -66,17 +69,23 @@ class Pipeline:
         if self.writer:
             yield from self.writer.predict(self.requests(sentences))
             return
-        for batch in chunks(sentences, BATCH_SENTENCES):
-            proposed = self.propose(batch)
-            voted = self.vote(proposed)
-            judged = self.ask_judge(voted)
+        _ = self.proposer  # if the index has nothing to propose with, that is told before any work
+        # The sentence model's vector serves only to retrieve demonstrations.
+        encode = partial(self.encoder.encode, vector=bool(self.judge or self.chat_judge))
+        # The later stages spend much of their time in Python, so the next batch is encoded meanwhile.
+        for encoded in one_ahead(encode, chunks(sentences, BATCH_SENTENCES)):
+            with without_blas_threads():
+                proposed = self._with_proposals(encoded)
+                voted = self.vote(proposed)
+                judged = self.chat_judge.judge(voted) if self.chat_judge else self.ask_judge(voted)
             yield from map(self.decide, judged)
 
     def propose(self, sentences: Sequence[Sentence]) -> list[Query]:
         """Encodes each sentence, once, and finds the spans that may be entities."""
-        proposer = self.proposer  # if the index has nothing to propose with, that is told before any work
-        encoded = self.encoder.encode(sentences)
-        return list(map(Query, encoded, proposer.propose(encoded)))
+        return self._with_proposals(self.encoder.encode(sentences))
+
+    def _with_proposals(self, encoded: Sequence[EncodedSentence]) -> list[Query]:
+        return list(map(Query, encoded, self.proposer.propose(encoded)))
 
     def vote(self, queries: Sequence[Query]) -> list[Query]:
         """The types' names and the pool's nearest mentions join the span model in typing each proposal."""
@@ -106,32 +115,46 @@ class Pipeline:
         kept = [entity for entity in scored if (entity.score or 0) >= self.threshold]
         runners_up = readings(query.proposals, self.index.classes, LEAST_RUNNER_UP)
         in_characters = query.encoded.sentence.in_characters
-        return Prediction(tuple(map(in_characters, kept)), runners_up=tuple(map(in_characters, runners_up)))
+        status: Status = "failed" if query.error else "ok"
+        return Prediction(tuple(map(in_characters, kept)), status, query.error, tuple(map(in_characters, runners_up)))
 
     def doubtful(self, query: Query) -> np.ndarray:
-        """The proposals to ask the judge about, from left to right. An unlikely one could not pass the threshold."""
-        proposals = query.proposals
-        rows = np.flatnonzero((proposals.probability >= self.threshold) & in_doubt(proposals))
-        return rows[np.argsort(proposals.spans[rows, 0], kind="stable")]
+        """The proposals to ask T5 about."""
+        return worth_asking(query.proposals, len(query.encoded.sentence), self.threshold)
 
     def _cases(self, queries: Sequence[Query], k: int) -> list[Case]:
         return [
-            Case(query.encoded.sentence, query.proposals.spans[self.doubtful(query)], demonstrations)
+            Case.of(query, self.doubtful(query), demonstrations, self.index.classes)
             for query, demonstrations in zip(queries, self.retriever.retrieve(queries, k), strict=True)
         ]
 
     def requests(self, sentences: Iterable[Sentence]) -> Iterator[Request]:
-        """Each sentence with its demonstrations, for a model that writes out the entities."""
+        """What a model that writes is asked: each sentence with its demonstrations. A chat judge is asked less."""
+        if judge := self.chat_judge:
+            yield from judge.requests(judge.held_out)
+            for batch in chunks(sentences, BATCH_SENTENCES):
+                yield from judge.requests(list(filter(judge.is_in_doubt, self.vote(self.propose(batch)))))
+            return
         k = self.writer.k if self.writer and self.index.has_examples else 0
         for batch in chunks(sentences, RETRIEVAL_BATCH):
-            # Without demonstrations, nothing need be encoded.
-            retrieved = self.retriever.retrieve(self.propose(batch), k) if k else [[] for _ in batch]
+            retrieved = self.retriever.retrieve(self._for_retrieval(batch), k) if k else [[] for _ in batch]
             yield from map(Request, batch, retrieved)
+
+    def _for_retrieval(self, sentences: Sequence[Sentence]) -> list[Query]:
+        """Only the models whose output the retriever reads are run."""
+        needs = self.retriever.selector.needs
+        if needs == "proposals":
+            return self.propose(sentences)
+        encoded = self.encoder.encode(sentences, words=False, vector=needs == "vector")
+        return [Query(item, Proposals.none()) for item in encoded]
 
     def prompts(self, sentences: Sequence[Sentence]) -> list[list[Prompt]]:
         """For each sentence, the prompts that `predict` would give a model."""
         if self.writer:
             return [[self.writer.prompter.fit(*request)] for request in self.requests(sentences)]
+        if self.chat_judge:
+            requests = self.chat_judge.requests(self.vote(self.propose(sentences)))
+            return [[self.chat_judge.model.prompter.fit(*request)] for request in requests]
         if self.judge:
             cases = self._cases(self.vote(self.propose(sentences)), self.judge.k)
             return [self.judge.prompts(case) for case in cases]
@@ -160,8 +183,19 @@ class Pipeline:
         return self.index.decision
 
     @cached_property
+    def backend(self) -> WritingBackend | None:
+        return open_backend(self.index.manifest.labels, self.settings)
+
+    @property
     def writer(self) -> WritingBackend | None:
-        return open_writer(self.index.manifest.labels, self.settings)
+        """The back end, if what it writes are the entities."""
+        return self.backend if self.settings.role == "write" else None
+
+    @cached_property
+    def chat_judge(self) -> ChatJudge | None:
+        if self.writer or not self.backend:
+            return None
+        return ChatJudge(self.backend, self.index, self.encoder.encode, self.retriever.retrieve)
 
     @cached_property
     def judge(self) -> Judge | None:
@@ -184,7 +218,7 @@ class Pipeline:
     @property
     def counts(self) -> Counter[str]:
         """Running totals, named as the closing summary prints them: "prompt tokens" and so on."""
-        return self.writer.counts if self.writer else Counter()
+        return self.backend.counts if self.backend else Counter()
 
 
 def _retyped(query: Query, type_logits: np.ndarray) -> Query:

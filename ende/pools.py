@@ -88,6 +88,7 @@ class Material:
     labels: dict[str, str]
     conventions: Conventions
     rules: Stated
+    taught: Sequence[Sentence] = ()  # labelled by a teacher. They train the span model, and are no part of the pool
 
 
 def gather(
@@ -109,7 +110,9 @@ def gather(
     pool = [sentence for sentences in segmented for sentence in sentences]
     rules = rules or Stated()
     texts: list[Sentence] = []
+    taught: list[Sentence] = []
     if earlier:
+        taught = without_corrected(list(earlier.taught), segmented)
         pool = [*without_corrected(list(earlier.pool), segmented), *pool]
         texts = list(StoredSentences(earlier.files.get("unlabelled.jsonl", b"")))  # only format 1 kept any
     manifest = earlier.manifest if earlier else None
@@ -118,17 +121,18 @@ def gather(
         types = {entity.type for sentence in pool for entity in sentence.entities}
         retyping.check({*types, *rules.types, *kept_rules.types, *(manifest.labels if manifest else ())})
         pool = list(map(retyping.apply, pool))
+        taught = list(map(retyping.apply, taught))
         rules, kept_rules = rules.retyped(retyping), kept_rules.retyped(retyping)
         manifest = manifest and _retyped(manifest, retyping)
     if labels is None and not earlier and not any(sentence.entities for sentence in pool):
         labels = rules.types or None
-    described = _labels(pool, labels, manifest, settings)
+    described = _labels([*pool, *taught], labels, manifest, settings)
     rules = _rules(rules, described, kept_rules)
     if unlabelled is not None:
         hidden = (replace(document, entities=()) for document in islice(_texts(unlabelled), 20_000))
         texts = [sentence for text in hidden for sentence in sentences_of(text, settings, reader.read_annotated)]
         texts = random.Random(settings.seed).sample(texts, min(len(texts), _MOST_UNLABELLED))
-    return Material(settings, pool, texts, described, reader.conventions, rules)
+    return Material(settings, pool, texts, described, reader.conventions, rules, taught)
 
 
 def _conventions_of(index: Index) -> Conventions:

@@ -14,12 +14,15 @@ from ende.errors import EndeError
 
 Syntax = Literal["builtin", "stanza", "given", "none"]
 BackendName = Literal["t5", "spans", "generate", "openai"]
+Role = Literal["write", "judge"]
 RetrieverName = Literal["ende", "semantic", "bm25", "random"]
 
 DEFAULT_INDEX = Path("indexes/default")
+DEFAULT_DISTILLED_SENTENCES = 5000
 ENGLISH_MODELS = "sentence-transformers/all-MiniLM-L6-v2", "google/flan-t5-base"
 MULTILINGUAL_MODELS = "sentence-transformers/paraphrase-multilingual-MiniLM-L12-v2", "FacebookAI/xlm-roberta-base"
 
+_STUDENT_LAYERS = 3  # on the development sets, more layers were slower and no better
 _SECONDS_A_DAY = 86_400
 _MOST_CONNECTIONS = 1000  # the client's own limit
 _OWN_REQUEST_FIELDS = {
@@ -60,6 +63,9 @@ class BuildSettings(_Validated):
     syntax: Syntax | None = _setting(None, "Source of tags and trees. Default: builtin for English, else none.")
     sentence_model: str | None = _setting(None, "A sentence-transformers model.")
     word_model: str | None = _setting(None, "A Hugging Face encoder, for word states.")
+    word_layers: Annotated[int | None, Field(ge=1)] = _setting(
+        None, "Run only this many of the word model's layers, and no general model. Default: all."
+    )
     general_model: str | None = _setting(
         None, "builtin, none, or a file of pre-trained weights. Default: builtin with English's default word model."
     )
@@ -74,8 +80,10 @@ class BuildSettings(_Validated):
         if self.syntax == "builtin" and not self.is_english:
             raise EndeError("The built-in parser knows only English. Use --syntax stanza, given or none.")
         sentence_model, word_model = ENGLISH_MODELS if self.is_english else MULTILINGUAL_MODELS
-        has_general = self.is_english and self.word_model in (None, word_model)
+        has_general = self.is_english and self.word_model in (None, word_model) and not self.word_layers
         general_model = self.general_model or ("builtin" if has_general else "none")
+        if self.word_layers and general_model != "none":
+            raise EndeError("A general model needs all of the word model's layers. Drop --word-layers.")
         return replace(
             self,
             general_model=general_model if general_model in ("builtin", "none") else str(Path(general_model).resolve()),
@@ -83,6 +91,13 @@ class BuildSettings(_Validated):
             sentence_model=_with_whole_path(self.sentence_model or sentence_model),
             word_model=_with_whole_path(self.word_model or word_model),
         )
+
+    def for_student(self, **changes: Any) -> "BuildSettings":
+        """The lower layers of the language's small sentence model are its only model."""
+        small = (ENGLISH_MODELS if self.is_english else MULTILINGUAL_MODELS)[0]
+        student = replace(self, syntax="none", word_model=small, word_layers=_STUDENT_LAYERS, general_model="none")
+        check_names(changes, names_of(BuildSettings))
+        return replace(student, **changes).resolved()
 
     def check_unchanged(self, given: Mapping[str, Any]) -> None:
         """These are an index's settings. Those `given` for adding to it may repeat them, but not change them."""
@@ -138,11 +153,13 @@ class EndpointSettings(_Validated):
 class RunSettings(_Validated):
     backend: BackendName = _setting("t5", "All but openai run without an endpoint.")
     model: str | None = _setting(None, "A Hugging Face model or folder, or the model's name at the endpoint.")
+    role: Role = _setting("write", "For openai: the model writes out the entities, or judges the span model's.")
     k: Annotated[int | None, Field(ge=0)] = _setting(None, "The most demonstrations in a prompt.")
     threshold: Annotated[float | None, Field(ge=0, le=1)] = _setting(
-        None, "The least score of an entity, for t5 and spans. Default: the index's own."
+        None, "The least score of an entity, where there are scores. Default: the index's own."
     )
     retriever: RetrieverName = _setting("ende", "How demonstrations are chosen.")
+    marks: bool = _setting(False, "For openai: show the tags and phrases at the edges of the demonstrations' entities.")
     device: str = _setting("auto", "auto, cpu, cuda or cuda:N.")
     context_window: Annotated[int | None, Field(ge=1)] = _setting(
         None, "The model's window in tokens. Default: its own, or 4096 for openai."
@@ -152,6 +169,10 @@ class RunSettings(_Validated):
     )
     prompts: Path | None = _setting(None, "A folder of templates that replace ende's own.")
     endpoint: EndpointSettings = field(default_factory=EndpointSettings)
+
+    def __post_init__(self) -> None:
+        if self.role == "judge" and self.backend in ("spans", "generate"):
+            raise EndeError(f"--backend {self.backend} has no judge. For --role judge, use --backend openai.")
 
     @classmethod
     def of(cls, **keywords: Any) -> "RunSettings":

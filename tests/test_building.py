@@ -51,10 +51,7 @@ def test_adding_encodes_only_new_sentences_and_replaces_corrected_ones(sample_in
     )
     Extractor.build(new, index, add=True)
     names = {"person", "location", "organization", "event", "instrument"}
-    assert encoded - names == {
-        "She played the violin.",
-        old[0].text,
-    }  # one old sentence shows that the models are the same
+    assert encoded - names == {"She played the violin."}
 
     ner = Extractor.load(index)
     assert len(ner.index.pool) == len(old) + 1
@@ -95,7 +92,7 @@ def test_given_syntax_is_used_for_pool_and_queries():
     ner = Extractor.build(
         [parsed("Ada", "Rome"), parsed("Tom", "Oslo")], syntax="given", backend="openai", word_model=SMALL_T5
     )
-    assert "Rome/NAME (NP)" in ner.prompts(parsed("Eva", "Bern"))[0].text
+    assert "Rome/NAME (NP)" in ner.using(marks=True).prompts(parsed("Eva", "Bern"))[0].text
     with pytest.raises(EndeError, match="tree"):
         ner.prompts("Eva saw Bern")
 

@@ -6,7 +6,7 @@ import pytest
 from ende import Document, EndeError, Extractor, Span
 from ende.data.names import spoken
 from ende.evaluation.metrics import score
-from ende.judge import fusion
+from ende.judge import doubt
 from tests.conftest import SMALL_T5
 
 TEXT = "The Bank of Japan met Marie Curie."
@@ -47,7 +47,8 @@ def test_the_threshold_only_filters(extractor):
 
 
 def test_the_judges_prompt_has_four_parts_and_a_line_for_each_span(extractor, monkeypatch):
-    monkeypatch.setattr(fusion, "_CERTAIN_BESIDE_GENERAL", 1.01)
+    for name, value in {"_CERTAIN_BESIDE_GENERAL": 1.01, "_LEAST_STAKE": 0, "_LEAST_STAKE_A_WORD": 0}.items():
+        monkeypatch.setattr(doubt, name, value)
     [prompt] = extractor.prompts(TEXT)
     instruction, labels, sentence, *stems = prompt.text.splitlines()
     assert "What type" in instruction
@@ -63,12 +64,12 @@ def test_a_small_window_drops_examples_and_then_parts_the_sentence(extractor):
     questioner, spans = pipeline.judge.questioner, [[0, 2], [len(sentence) - 1, len(sentence)]]
     [shown] = pipeline.retriever.retrieve(pipeline.propose([sentence]), 3)
     for window, count in [(90, 1), (55, 2)]:
-        questions = replace(questioner, window=window).questions(sentence, spans, shown)
+        questions = replace(questioner, window=window).questions(sentence, spans, shown, questioner.labels)
         assert len(questions) == count
         assert all(questioner.count_tokens(question.prompt) <= window for question in questions)
         assert [stem for question in questions for stem in question.stems] == ["Marie Curie is a", "Rome is a"]
     with pytest.raises(EndeError, match="do not fit"):
-        replace(questioner, window=10).questions(sentence, spans, shown)
+        replace(questioner, window=10).questions(sentence, spans, shown, questioner.labels)
 
 
 @pytest.mark.parametrize(

@@ -109,7 +109,7 @@ class Trainer:
         return self._earlier.with_files({"pool.jsonl": StoredSentences.serialise(kept)}, labels={})
 
     def _usable(self, index: Index) -> Extractor | None:
-        return Extractor(index, self._quick, self._encoder) if index.has_examples or self._encoder.general else None
+        return Extractor(index, self._quick, self._encoder) if index.has_span_model or self._encoder.general else None
 
     def _build(self, lesson: Lesson, documents: Sequence[Document], earlier: Index | None, draft: bool) -> Index:
         run = self._quick if draft else RunSettings.of(device=self._quick.device)

@@ -6,8 +6,8 @@ from ende.backends.writing import WritingBackend
 from ende.settings import RunSettings
 
 
-def open_writer(labels: Mapping[str, str], settings: RunSettings) -> WritingBackend | None:
-    """None for the back ends in which the span model finds the entities."""
+def open_backend(labels: Mapping[str, str], settings: RunSettings) -> WritingBackend | None:
+    """None for the back ends in which no model writes."""
     if settings.backend == "openai":
         from ende.backends.openai import OpenAIBackend
 

@@ -38,5 +38,5 @@ class GenerateBackend(WritingBackend):
                 except TooLongError as error:
                     replies[i] = Reply(status="failed", error=str(error))
             replies.update(zip(prompts, self._model.complete(list(prompts.values())), strict=True))
-            for i, (sentence, _) in enumerate(chunk):
-                yield self.interpret(sentence, replies[i])
+            for i, request in enumerate(chunk):
+                yield self.interpret(request.sentence, replies[i])

@@ -35,8 +35,8 @@ class OpenAIBackend(WritingBackend):
         self.max_tokens = settings.max_tokens or min(DEFAULT_REPLY_TOKENS, window // 4)
         # The default window is a guess, so a long reply limit is not taken out of it.
         budget = window - (self.max_tokens if settings.context_window else DEFAULT_REPLY_TOKENS)
-        template = load_template("openai.jinja", settings.prompts)
-        prompter = Prompter(template, labels, write_json, estimate_tokens, budget)
+        template = load_template("chat_judge.jinja" if settings.role == "judge" else "openai.jinja", settings.prompts)
+        prompter = Prompter(template, labels, write_json, estimate_tokens, budget, settings.marks)
         super().__init__(DEFAULT_K if settings.k is None else settings.k, prompter, read_json)
         schema = {"name": "entities", "strict": True, "schema": json_schema(list(labels))}
         self._options = {
@@ -70,10 +70,10 @@ class OpenAIBackend(WritingBackend):
         """From the cache or the server. After each overflow, half of the demonstrations give way."""
         from ende.backends.remote.chat import OverflowedError, RejectedError
 
-        sentence, demonstrations = request
+        sentence, demonstrations, candidates = request
         while True:
             try:
-                prompt = self.prompter.fit(sentence, demonstrations)
+                prompt = self.prompter.fit(sentence, demonstrations, candidates)
                 with self._turn(key := self.cache.key(prompt.text)):
                     if not (reply := self.cache.get(key)):
                         reply = self.chat.ask(prompt.text)

@@ -17,6 +17,7 @@ from ende.retriever.base import Demonstration
 class Request(NamedTuple):
     sentence: Sentence
     demonstrations: Sequence[Demonstration]
+    candidates: Sequence[str] = ()  # the proposed mentions, for a model that judges
 
 
 @dataclass(frozen=True)

@@ -16,11 +16,12 @@ _SAME_MODEL = 0.95  # a cosine, with room for another machine's rounding
 
 def check_models(index: Index, encoder: Encoder) -> None:
     """A model can change under its name. Then a pool sentence no longer gives the vectors that were stored for it."""
-    if not index.has_examples:
+    settings = index.manifest.settings
+    is_pinned = all(index.manifest.revisions.get(str(name)) for name in (settings.word_model, settings.sentence_model))
+    if is_pinned or not index.has_examples:  # a commit of the hub cannot change
         return
     position = int(index.mentions.sentence[0])
     [item] = encoder.encode([index.pool[position]])
-    settings = index.manifest.settings
 
     def check(model: str | None, view: str, row: int, embed: Callable[[Graph], np.ndarray]) -> None:
         stored = index.search[view].vectors(np.array([row]))

@@ -73,6 +73,11 @@ def read_input(
     return (document for path in inputs for document in read_documents(path, reading, text_column, skip=own))
 
 
+def check_endpoint_flags(settings: RunSettings, dry_run: bool = False) -> None:
+    if settings.backend != "openai" and (settings.endpoint.base_url or settings.endpoint.api_key_env or dry_run):
+        raise EndeError("--base-url, --api-key-env and --dry-run are for an endpoint. Add --backend openai.")
+
+
 def named_types(types: str | None, labels: Path | None) -> dict[str, str] | None:
     """Those of --types and --labels, with their descriptions. None if neither is given."""
     from ende.data.labels import read_descriptions

@@ -14,7 +14,7 @@ from ende.data.types import Document
 from ende.errors import EndeError
 from ende.index.contents import Index
 from ende.index.tables import STATES
-from ende.jobs.identity import run_identity
+from ende.jobs.identity import run_identity, worker_identity
 from ende.settings import RunSettings
 
 BLOCK_CHARACTERS = 16_000  # about a hundred sentences: some seconds of work, which is all that a dying worker loses
@@ -25,7 +25,8 @@ class RayPredictor:
         self.counts: Counter[str] = Counter()
         self.identity = run_identity(index.fingerprint, settings)
         needed = [name for name in index.files if settings.retriever == "semantic" or not name.startswith(STATES)]
-        self._task = Task(index.manifest, {name: index.files[name] for name in needed}, settings, self.identity)
+        files = {name: index.files[name] for name in needed}
+        self._task = Task(index.manifest, files, settings, worker_identity(index.fingerprint, settings))
         self._address, self._workers = address, workers
 
     def extract_all(self, documents: Iterable[Document]) -> Iterator[Document]:

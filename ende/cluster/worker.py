@@ -14,7 +14,7 @@ from ende.errors import EndeError
 from ende.extractor import Extractor
 from ende.index.contents import Index
 from ende.index.manifest import Manifest
-from ende.jobs.identity import Identity, run_identity
+from ende.jobs.identity import Identity, worker_identity
 from ende.runtime.devices import pick_device
 from ende.settings import RunSettings
 
@@ -86,7 +86,7 @@ class Worker:
         task: Task = ray.get(self._task)
         index = Index(task.manifest, task.files, pick_device(task.settings.device))
         # A worker with other templates would mix results, and one with another OPENAI_BASE_URL would send text there.
-        own = run_identity(index.fingerprint, task.settings)
+        own = worker_identity(index.fingerprint, task.settings)
         if differing := [name for name in task.identity if own.get(name) != task.identity[name]]:
             raise EndeError(f"A Ray worker has another {' and '.join(differing)} than this machine. Make them alike.")
         extractor = Extractor(index, task.settings)

@@ -26,6 +26,10 @@ class Span:
     def shifted(self, by: int) -> "Span":
         return replace(self, start=self.start + by, end=self.end + by)
 
+    def moved(self, start: int, end: int, within: str) -> "Span":
+        """At other offsets, with the mention that the text `within` has there."""
+        return Span(start, end, self.type, within[start:end], self.score, self.match)
+
     def overlaps(self, other: "Span") -> bool:
         return self.start < other.end and other.start < self.end
 
@@ -118,7 +122,7 @@ class Sentence:
     def in_characters(self, span: Span) -> Span:
         """A token span as characters of `text`, with its mention."""
         start, end = self.offsets[span.start][0], self.offsets[span.end - 1][1]
-        return replace(span, start=start, end=end, text=self.text[start:end])
+        return span.moved(start, end, self.text)
 
     def place(self, start: int, end: int) -> tuple[int, int]:
         """Where some characters of `text` stand in the document."""
@@ -127,7 +131,7 @@ class Sentence:
     def in_document(self, span: Span, text: str) -> Span:
         """A span of this sentence's characters as one of its document's `text`, with the user's own spelling."""
         start, end = self.place(span.start, span.end)
-        return replace(span, start=start, end=end, text=text[start:end])
+        return span.moved(start, end, text)
 
     def mention(self, span: Span) -> str:
         return self.text[self.offsets[span.start][0] : self.offsets[span.end - 1][1]]

@@ -32,8 +32,8 @@ def explain(pipeline: Pipeline, document: Document) -> dict[str, Any]:
         judged = pipeline.ask_judge(voted)
         weighed = [_weighed(pipeline, *stages) for stages in zip(proposed, voted, judged, strict=True)]
         prompts = [
-            own if any(span["asked"] for span in spans) else []
-            for own, spans in zip(pipeline.prompts(sentences), weighed, strict=True)
+            own if _is_asked(pipeline, query) else []
+            for own, query in zip(pipeline.prompts(sentences), voted, strict=True)
         ]
     records: list[dict[str, Any]] = []
     for sentence, spans, own in zip(sentences, weighed, prompts, strict=True):
@@ -42,6 +42,12 @@ def explain(pipeline: Pipeline, document: Document) -> dict[str, Any]:
         else:
             records.append({"start": sentence.start, "spans": spans, "prompts": list(map(prompt_record, own))})
     return {"threshold": None if pipeline.writer else pipeline.threshold, "sentences": records}
+
+
+def _is_asked(pipeline: Pipeline, voted: Query) -> bool:
+    if pipeline.chat_judge:
+        return pipeline.chat_judge.is_in_doubt(voted)
+    return len(pipeline.doubtful(voted)) > 0
 
 
 def _add_bridge(

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
 from itertools import islice
 from typing import Any
 
@@ -19,7 +19,7 @@ from ende.runtime.cores import in_parallel
 from ende.runtime.downloads import Revisions, fetch_revisions
 from ende.runtime.encoder import SENTENCE_MODEL, WORD_MODEL, FrozenEncoder
 from ende.settings import MULTILINGUAL_MODELS, BuildSettings
-from ende.syntax.builtin import STATE_MODEL, BuiltinAnalyser
+from ende.syntax.builtin import STATE_MODEL, BuiltinAnalyser, word_shapes
 from ende.syntax.stanza import StanzaAnalyser
 
 MAX_WIDTH = 40  # words: every span up to this may be a candidate. For wider ones, see proposer/long_spans.py
@@ -27,6 +27,8 @@ _BATCH_SENTENCES = 256
 UNREADABLE = 0.3  # a larger share of words with unknown letters means another script, not a few symbols
 _FOREIGN_WORD = regex.compile(r"[\p{L}--[\p{Latin}\p{Common}]]{2,}", regex.VERSION1)  # one letter may be a symbol
 _SAMPLED_WORDS = 200
+_SHAPE_WEIGHT = 4  # standard deviations of a state: a few flags must be heard among hundreds of numbers
+_NOTHING = np.zeros(0, np.float32)
 
 
 @dataclass(frozen=True)
@@ -50,13 +52,20 @@ class Encoder:
         """Sentences with the same tokens will not be encoded again."""
         self._known.update((item.sentence.tokens, item) for item in encoded)
 
-    def encode(self, sentences: Sequence[Sentence]) -> list[EncodedSentence]:
+    def encode(self, sentences: Sequence[Sentence], words: bool = True, vector: bool = True) -> list[EncodedSentence]:
+        """Without `words` they may lack word states and syntax, and without `vector` the sentence model's."""
+        words, vector = words or self._is_filling, vector or self._is_filling
         new = list({s.tokens: s for s in sentences if s.tokens not in self._known}.values())
         batches = list(chunks(sorted(new, key=len), _BATCH_SENTENCES))
         steps = track(batches, "Encoding", len(batches)) if len(batches) > 1 else batches
-        fresh = {item.sentence.tokens: item for batch in steps for item in self._run_models(batch)}
+        fresh = {item.sentence.tokens: item for batch in steps for item in self._run_models(batch, words, vector)}
         self.remember(islice(fresh.values(), max(self._memory - len(self._known), 0)))
         return [self._with_cached_states(s, fresh.get(s.tokens) or self._known[s.tokens]) for s in sentences]
+
+    @property
+    def _is_filling(self) -> bool:
+        """What is remembered must suit any later caller."""
+        return len(self._known) < self._memory
 
     def check_script(self, pool: Sequence[Sentence]) -> None:
         models = zip(
@@ -89,31 +98,50 @@ class Encoder:
         syntax = encoded.sentence
         return replace(encoded, sentence=replace(sentence, pos=syntax.pos, constituents=syntax.constituents))
 
-    def _run_models(self, sentences: list[Sentence]) -> list[EncodedSentence]:
+    def _run_models(self, sentences: list[Sentence], words: bool, vector: bool) -> list[EncodedSentence]:
+        if not words:
+            vectors = self._vectors(sentences, vector)
+            return [EncodedSentence(s, _NOTHING, own, _NOTHING) for s, own in zip(sentences, vectors, strict=True)]
         _ = self._sentence_encoder, self._word_encoder  # a first export must not run in two threads at once
         # Side by side, each keeps the cores busy while the other is in Python.
-        stages: list[Callable[[list[Sentence]], list[Any]]] = [self._word_states, self._meaning_and_syntax]
-        words, rest = in_parallel(lambda stage: stage(sentences), stages, self.device)
+        stages: list[Callable[[list[Sentence]], list[Any]]] = [
+            self._word_states,
+            partial(self._meaning_and_syntax, vector),
+        ]
+        states, rest = in_parallel(lambda stage: stage(sentences), stages, self.device)
         return [
-            EncodedSentence(sentence, own, vector, noun_phrases)
-            for own, (sentence, vector, noun_phrases) in zip(words, rest, strict=True)
+            EncodedSentence(sentence, own, meaning, noun_phrases)
+            for own, (sentence, meaning, noun_phrases) in zip(states, rest, strict=True)
         ]
 
     def _word_states(self, sentences: list[Sentence]) -> list[np.ndarray]:
-        return [_as_int8(state.words) for state in self._word_encoder.encode(sentences)]
+        states = [_as_int8(state.words) for state in self._word_encoder.encode(sentences)]
+        if self.settings.syntax != "none" or self._word_encoder.tokenizer.is_cased:
+            return states
+        # Neither the word model nor any tags tell of capitals.
+        shapes = (_as_int8(_SHAPE_WEIGHT * word_shapes(sentence.tokens)) for sentence in sentences)
+        return list(map(np.hstack, zip(states, shapes, strict=True)))
 
-    def _meaning_and_syntax(self, sentences: list[Sentence]) -> list[tuple[Sentence, np.ndarray, np.ndarray]]:
-        meanings = self._sentence_encoder.encode(sentences)
+    def _vectors(self, sentences: list[Sentence], wanted: bool) -> list[np.ndarray]:
+        if not wanted:
+            return [_NOTHING] * len(sentences)
+        return [np.asarray(meaning.sentence) for meaning in self._sentence_encoder.encode(sentences)]
+
+    def _meaning_and_syntax(
+        self, vector: bool, sentences: list[Sentence]
+    ) -> list[tuple[Sentence, np.ndarray, np.ndarray]]:
         if self.settings.syntax == "builtin":
-            shared = self.settings.sentence_model == STATE_MODEL
-            states = meanings if shared else self._open_sentence_model(STATE_MODEL).encode(sentences)
+            states = self._open_sentence_model(STATE_MODEL).encode(sentences)
             parsed = BuiltinAnalyser(device=self.device).parse(sentences, [state.words for state in states])
+            is_shared = self.settings.sentence_model == STATE_MODEL
+            vectors = [np.asarray(s.sentence) for s in states] if is_shared else self._vectors(sentences, vector)
         else:
             tagged = self._stanza.analyse(sentences) if self.settings.syntax == "stanza" else sentences
             parsed = [(sentence, _certain_noun_phrases(sentence)) for sentence in tagged]
+            vectors = self._vectors(sentences, vector)
         return [
-            (sentence, np.asarray(meaning.sentence), _banded(noun_phrases))
-            for (sentence, noun_phrases), meaning in zip(parsed, meanings, strict=True)
+            (sentence, own, _banded(noun_phrases))
+            for (sentence, noun_phrases), own in zip(parsed, vectors, strict=True)
         ]
 
     # Opened on first use: names alone, put to an endpoint, need none of these.
@@ -132,7 +160,7 @@ class Encoder:
         if self._weights:
             definer = "ende.encoding.general_network:adapted_word_model"
             return FrozenEncoder(str(self._weights), definer, self.device, self.revisions[name])
-        return FrozenEncoder(name, WORD_MODEL, self.device, self.revisions[name])
+        return FrozenEncoder(name, WORD_MODEL, self.device, self.revisions[name], layers=self.settings.word_layers)
 
     @cached_property
     def _sentence_encoder(self) -> FrozenEncoder:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 from safetensors import numpy as safetensors
 
@@ -13,8 +13,7 @@ from ende.encoding.encoder import EncodedSentence
 from ende.encoding.general import GeneralModel
 from ende.errors import EndeError
 from ende.index.manifest import Manifest
-from ende.index.search import Search
-from ende.index.tables import STATES, Mentions, States, StoredSentences
+from ende.index.tables import STATES, TAUGHT, Mentions, States, StoredSentences
 from ende.proposer.candidates import Enumerator
 from ende.proposer.classes import Classes
 from ende.proposer.decision import Decision
@@ -22,6 +21,9 @@ from ende.proposer.names import TypeNames
 from ende.proposer.proposer import Proposer
 from ende.runtime.graphs import Graph, open_graph
 from ende.text.conventions import Conventions
+
+if TYPE_CHECKING:
+    from ende.index.search import Search
 
 T = TypeVar("T")
 
@@ -48,8 +50,17 @@ class Index:
 
     @property
     def has_examples(self) -> bool:
-        """If not, it holds nothing trained: its types are found by their names."""
+        """Whether its pool has any mention."""
         return bool(self.manifest.views)
+
+    @property
+    def has_span_model(self) -> bool:
+        """If not, its types are found by their names."""
+        return "spans.onnx" in self.manifest.files
+
+    @property
+    def is_student(self) -> bool:
+        return TAUGHT in self.manifest.files
 
     @cached_property
     def classes(self) -> Classes:
@@ -57,7 +68,7 @@ class Index:
 
     @cached_property
     def decision(self) -> Decision:
-        return self.table("decision", Decision) if self.has_examples else Decision.from_prior()
+        return self.table("decision", Decision) if self.has_span_model else Decision.from_prior()
 
     def names(self, general: GeneralModel | None) -> TypeNames | None:
         if "names.safetensors" in self.files:
@@ -65,19 +76,23 @@ class Index:
         return TypeNames.of(self.manifest.labels, general) if general else None
 
     def open_proposer(self, general: GeneralModel | None) -> Proposer:
-        if not (self.has_examples or general):
+        if not (self.has_span_model or general):
             raise EndeError(
                 "Types without examples are found by the general model, which needs English and the default word "
                 "model. Annotate a few sentences, or use --backend openai."
             )
         max_width, long_spans = self.manifest.max_width, self.manifest.long_spans
         enumerator = Enumerator(self.classes, max_width, general, self.names(general), long_spans)
-        model = self.graph("spans") if self.has_examples else None
+        model = self.graph("spans") if self.has_span_model else None
         return Proposer(enumerator, model, self.manifest.nested, self.manifest.evidence_weights)
 
     @cached_property
     def pool(self) -> StoredSentences:
         return StoredSentences(self.files["pool.jsonl"])
+
+    @cached_property
+    def taught(self) -> StoredSentences:
+        return StoredSentences(self.files.get(TAUGHT, b""))
 
     @cached_property
     def conventions(self) -> Conventions:
@@ -88,7 +103,9 @@ class Index:
         return self.table("mentions", Mentions)
 
     @cached_property
-    def search(self) -> dict[str, Search]:
+    def search(self) -> dict[str, "Search"]:
+        from ende.index.search import Search  # a run that retrieves nothing need not wait for FAISS
+
         return {view: Search(self.files[f"{view}.faiss"], self._device) for view in self.manifest.views}
 
     def states(self) -> Iterator[States]:

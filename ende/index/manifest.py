@@ -18,6 +18,7 @@ class Manifest:
     settings: BuildSettings
     labels: dict[str, str]  # each type with its description; their order numbers them
     views: list[str] = field(default_factory=list)  # none if the pool has no mention
+    views_trained_on: int = 0  # sentences
     max_width: int = LEAST_WIDTH
     long_spans: LongSpans = field(default_factory=LongSpans)
     nested: bool = False

@@ -17,6 +17,7 @@ from ende.proposer.classes import Classes, labelled_spans
 from ende.runtime.batching import chunks
 
 STATES = "states"  # how the names of their files begin
+TAUGHT = "taught.jsonl"  # the sentences that a teacher labelled for a student
 PART_SENTENCES = 1000
 
 

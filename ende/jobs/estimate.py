@@ -28,9 +28,9 @@ class Estimate:
 def estimate(backend: OpenAIBackend, requests: Iterable[Request]) -> Estimate:
     """A reply is taken to be as long, for each word of its sentence, as its demonstrations' replies are."""
     total = Estimate()
-    for sentence, demonstrations in requests:
+    for sentence, demonstrations, candidates in requests:
         try:
-            prompt = backend.prompter.fit(sentence, demonstrations).text
+            prompt = backend.prompter.fit(sentence, demonstrations, candidates).text
         except TooLongError:
             total.too_long += 1
             continue

@@ -29,10 +29,10 @@ def calibrate_judge(
         return Fusion.from_prior(index.classes)
     held_out = index.table("held_out", HeldOut)
     held_out = held_out.rows((held_out.gold != NO_ENTITY) | (held_out.probability >= _LEAST_PROBABILITY))
-    held_out = held_out.rows(np.isin(held_out.sentence, _sample_sentences(held_out)))
+    held_out = sample_sentences(held_out)
     queries = held_out.queries(index.pool, encode)
     cases = [
-        Case(query.encoded.sentence, query.proposals.spans, demonstrations)
+        Case.of(query, np.arange(len(query.proposals)), demonstrations, index.classes)
         for query, demonstrations in zip(queries, retrieve(queries, judge.k), strict=True)
     ]
     answers, states = zip(*judge.ask(cases), strict=True)
@@ -40,10 +40,11 @@ def calibrate_judge(
     return Fusion.calibrate(held_out, verdict, index.classes)
 
 
-def _sample_sentences(held_out: HeldOut) -> np.ndarray:
-    """The pool positions of as many sentences as hold `_MOST_MENTIONS`."""
+def sample_sentences(held_out: HeldOut) -> HeldOut:
+    """The rows of as many sentences as hold `_MOST_MENTIONS`."""
     positions, owner = np.unique(held_out.sentence, return_inverse=True)
     shuffled = np.random.default_rng(0).permutation(len(positions))
     mentions = np.bincount(owner, held_out.gold != NO_ENTITY)[shuffled]
     mentions_before = mentions.cumsum() - mentions
-    return positions[shuffled[mentions_before < _MOST_MENTIONS]]
+    chosen = shuffled[mentions_before < _MOST_MENTIONS]
+    return held_out.rows(np.isin(owner, chosen))

@@ -5,30 +5,22 @@ from typing import NamedTuple
 
 import numpy as np
 
+from ende.judge.doubt import in_doubt
 from ende.proposer.calibration import HeldOut
 from ende.proposer.candidates import NO_ENTITY
 from ende.proposer.classes import Classes
 from ende.proposer.decision import Decision, best_threshold, fit_weights
-from ende.proposer.proposals import Proposals
-from ende.proposer.softmax import log_softmax
 
 # The weights, before the pool is seen, of the earlier stages, the answer's likelihood, and the probe of the decoder's
 # state. Beside the general model the judge has less to add.
 _PRIOR, _SPREAD = [1.0, 0.6, 3.0], [0.2, 0.15, 1.0]
 _PRIOR_BESIDE_GENERAL, _SPREAD_BESIDE_GENERAL = [0.82, 0.18, 1.6], [0.1, 0.06, 0.5]
 _FOLDS = 8
-_CERTAIN, _CERTAIN_BESIDE_GENERAL = 0.98, 0.7
 
 
 class Verdict(NamedTuple):
     answers: np.ndarray  # [spans, classes]: log-probabilities
     states: np.ndarray  # [spans, width]: the decoder's, just before the answer
-
-
-def in_doubt(proposals: Proposals) -> np.ndarray:
-    """The spans whose type the earlier stages leave open. The judge is asked about these alone."""
-    certain = _CERTAIN_BESIDE_GENERAL if proposals.has_vectors else _CERTAIN
-    return log_softmax(proposals.type_logits).max(axis=1) < np.log(certain)
 
 
 @dataclass(frozen=True)

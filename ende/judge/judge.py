@@ -1,7 +1,7 @@
 """The judging stage: a frozen T5, shown demonstrations, says which type a span has."""
 
 import hashlib
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from pathlib import Path
 from typing import NamedTuple
 
@@ -20,19 +20,31 @@ from ende.prompting.templates import load_template
 from ende.proposer.calibration import HeldOut
 from ende.proposer.candidates import NO_ENTITY
 from ende.proposer.classes import Classes
+from ende.proposer.proposals import Query
 from ende.retriever.base import Demonstration
 from ende.runtime.devices import pick_device
 from ende.runtime.downloads import Revisions, revision_of
 from ende.settings import RunSettings
 
 DEFAULT_MODEL, DEFAULT_K = "google/flan-t5-base", 5
+NO_JUDGE_FOR_STUDENT = "A student has no judge. Use its teacher's index, or distil again with that judge."
 _MOST_TYPES = 60
+_CONTENDERS = 2  # for each span
 
 
 class Case(NamedTuple):
     sentence: Sentence
     spans: np.ndarray  # [spans, 2]: those to ask about, from left to right
     demonstrations: Sequence[Demonstration]
+    contenders: Collection[str]  # the types that the prompt gives an example of
+
+    @classmethod
+    def of(cls, query: Query, rows: np.ndarray, demonstrations: Sequence[Demonstration], classes: Classes) -> "Case":
+        """An example of a type that none of the spans may have would only take time."""
+        likeliest = np.argsort(-query.proposals.type_logits[rows], axis=1)[:, :_CONTENDERS]
+        contends = np.flatnonzero(classes.membership[likeliest.ravel()].any(axis=0))
+        contenders = [classes.types[i] for i in contends] or classes.types
+        return cls(query.encoded.sentence, query.proposals.spans[rows], demonstrations, contenders)
 
 
 class Judge:
@@ -68,12 +80,16 @@ class Judge:
         ]
 
     def _questions(self, case: Case) -> list[Question]:
-        return self.questioner.questions(case.sentence, case.spans.tolist(), case.demonstrations)
+        return self.questioner.questions(case.sentence, case.spans.tolist(), case.demonstrations, case.contenders)
 
 
 def open_judge(index: Index, settings: RunSettings) -> Judge | None:
     """None if the back end has no judge, or if the default one cannot judge this pool."""
     if settings.backend != "t5":
+        return None
+    if index.is_student:
+        if settings.model:
+            raise EndeError(NO_JUDGE_FOR_STUDENT)
         return None
     labels = index.manifest.labels
     # With one type there is nothing to judge. With very many, the options fill the prompt and cost more than they gain.

@@ -1,6 +1,6 @@
 """The judge's prompt: the four parts, kept short, and a sentence to complete for each proposed span."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import zip_longest
 from statistics import fmean
@@ -23,8 +23,8 @@ def _words(sentence: Sentence, start: int, end: int) -> str:
     return one_line(" ".join(token[:100] for token in sentence.tokens[start:end]))
 
 
-def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[Example]:
-    """A short mention for each type, from each demonstration in turn; first those that share words with the query.
+def _examples(demonstrations: Sequence[Demonstration], query: Sentence, types: Collection[str]) -> list[Example]:
+    """A short mention of each of `types`, from each demonstration in turn; first those sharing words with the query.
 
     Several of one type would draw every answer towards it.
     """
@@ -35,7 +35,7 @@ def _examples(demonstrations: Sequence[Demonstration], query: Sentence) -> list[
             return fmean(token.lower() not in present for token in sentence.tokens[entity.start : entity.end])
 
         short = [entity for entity in sentence.entities if entity.end - entity.start <= _MOST_EXAMPLE_WORDS]
-        return [(sentence, entity) for entity in sorted(short, key=foreign)]
+        return [(sentence, entity) for entity in sorted(short, key=foreign) if entity.type in types]
 
     examples: dict[str, dict[str, str]] = {}
     for turn in zip_longest(*(ranked(demonstration.sentence) for demonstration in demonstrations)):
@@ -54,10 +54,14 @@ class Questioner:
     window: int
 
     def questions(
-        self, sentence: Sentence, spans: Sequence[Sequence[int]], demonstrations: Sequence[Demonstration]
+        self,
+        sentence: Sentence,
+        spans: Sequence[Sequence[int]],
+        demonstrations: Sequence[Demonstration],
+        contenders: Collection[str],
     ) -> list[Question]:
         """One question, unless the sentence overflows the window. `spans` are sorted, and stems follow their order."""
-        examples = [(self.names[type_], shown) for type_, shown in _examples(demonstrations, sentence)]
+        examples = [(self.names[type_], shown) for type_, shown in _examples(demonstrations, sentence, contenders)]
         return list(self._about(sentence, 0, len(sentence), spans, examples))
 
     def has_room(self) -> bool:

@@ -37,14 +37,22 @@ class Prompter:
     write_reply: Callable[[Sequence[Mention]], str]
     count_tokens: Callable[[str], int]
     budget: int
+    with_marks: bool = False
 
-    def fit(self, sentence: Sentence, demonstrations: Sequence[Demonstration]) -> Prompt:
+    def fit(
+        self, sentence: Sentence, demonstrations: Sequence[Demonstration], candidates: Sequence[str] = ()
+    ) -> Prompt:
         shown = [self._shown(demonstration.sentence) for demonstration in demonstrations]
         labels = {one_line(type_): one_line(description) for type_, description in self.labels.items()}
 
         def render(chosen: Sequence[int]) -> str:
-            examples = [shown[i] for i in chosen]
-            return self.template.render(demonstrations=examples, labels=labels, sentence=one_line(sentence.text))
+            return self.template.render(
+                demonstrations=[shown[i] for i in chosen],
+                with_marks=self.with_marks,
+                labels=labels,
+                sentence=one_line(sentence.text),
+                candidates=list(map(one_line, candidates)),
+            )
 
         if self.count_tokens(text := render(range(len(shown)))) <= self.budget:
             return Prompt(text, demonstrations)

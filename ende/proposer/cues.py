@@ -1,5 +1,7 @@
 """What syntax says about a span's edges. Tags may be Penn's or Universal Dependencies'."""
 
+from functools import partial
+
 import numpy as np
 
 from ende.data.types import crosses
@@ -24,6 +26,7 @@ PRIOR = {
     "holds a verb, a function word or punctuation": -0.2,
     "starts with an article": 0.0,
 }
+_COLUMNS = {name: column for column, name in enumerate(PRIOR)}
 # Each set holds the beginnings of tags.
 _PROPER_NOUNS = "NNP", "PROPN"
 _NOUNS = "NN", "NOUN", "PROPN"
@@ -40,8 +43,19 @@ _LEAST_PROBABILITY, _LOG_RANGE = 1e-3, 7  # together they put a log-probability 
 
 def cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -> np.ndarray:
     """[spans, cues], in the order of `PRIOR`."""
-    columns = _phrase_cues(encoded, start, end) | _tag_cues(encoded, start, end)
-    return np.stack([columns[name] for name in PRIOR], axis=1, dtype=np.float32)
+    brackets = np.array([_BRACKET_DEPTH.get(token, 0) for token in encoded.sentence.tokens])
+    columns = {"has an unmatched bracket": _count(brackets, start, end) != 0}
+    if encoded.sentence.pos:
+        columns |= _phrase_cues(encoded, start, end) | _tag_cues(encoded, start, end)
+    table = np.zeros((len(start), len(PRIOR)), np.float32)
+    for name, column in columns.items():
+        table[:, _COLUMNS[name]] = column
+    return table
+
+
+def _count(values: np.ndarray, start: np.ndarray, end: np.ndarray) -> np.ndarray:
+    running = np.concatenate([[0], np.cumsum(values)])
+    return running[end] - running[start]
 
 
 def _phrase_cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -> dict[str, np.ndarray]:
@@ -69,13 +83,9 @@ def _phrase_cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -
 
 
 def _tag_cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -> dict[str, np.ndarray]:
-    def count(values: np.ndarray) -> np.ndarray:
-        running = np.concatenate([[0], np.cumsum(values)])
-        return running[end] - running[start]
-
+    count = partial(_count, start=start, end=end)
     noun, proper = _tagged(encoded, _NOUNS), _tagged(encoded, _PROPER_NOUNS)
     outsider = _tagged(encoded, (*_VERBS, *_FUNCTION_WORDS, *_PUNCTUATION))
-    brackets = np.array([_BRACKET_DEPTH.get(token, 0) for token in encoded.sentence.tokens])
     return {
         "ends in a nominal": _tagged(encoded, _NOMINALS)[end - 1],
         "starts with a verb, a function word or punctuation": outsider[start],
@@ -83,7 +93,6 @@ def _tag_cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -> d
         "starts inside a run of nouns": noun[start] & noun[start - 1],
         "is all proper nouns": count(proper) == end - start,
         "cuts a run of proper nouns": (proper[end - 1] & proper[end]) | (proper[start] & proper[start - 1]),
-        "has an unmatched bracket": count(brackets) != 0,
         "holds a finite verb": count(_tagged(encoded, _FINITE_VERBS)) > 0,
         "holds a verb, a function word or punctuation": count(outsider) > 0,
         "starts with an article": _tagged(encoded, _ARTICLES)[start],
@@ -92,5 +101,4 @@ def _tag_cues(encoded: EncodedSentence, start: np.ndarray, end: np.ndarray) -> d
 
 def _tagged(encoded: EncodedSentence, tag_set: tuple[str, ...]) -> np.ndarray:
     """A flag for each word, and a last one that stands both before and after the sentence."""
-    tags = encoded.sentence.pos or [""] * len(encoded.sentence)
-    return np.array([*(tag.startswith(tag_set) for tag in tags), False])
+    return np.array([*(tag.startswith(tag_set) for tag in encoded.sentence.pos), False])

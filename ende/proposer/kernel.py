@@ -10,19 +10,22 @@ from dataclasses import dataclass
 
 import numpy as np
 import torch
+from scipy.optimize import minimize
 from torch import Tensor, nn
 from torch.nn.functional import binary_cross_entropy_with_logits, cross_entropy, normalize
+from torch.nn.utils import parameters_to_vector, vector_to_parameters
 
 from ende.encoding.encoder import MAX_WIDTH
 from ende.encoding.heads import ANY_DEPTH, NAMED, OUTERMOST, SHARED_HEADS
 from ende.encoding.span_encoder import ENTITY_BIAS
 from ende.proposer.candidates import NO_ENTITY, Candidates
 from ende.proposer.cues import PRIOR
+from ende.runtime.cores import without_blas_threads
 
 _MAX_LANDMARKS, _MAX_DRAFT_LANDMARKS = 2000, 1000
 _CURVATURE = 0.5
 _JITTER = 1e-2  # keeps the landmarks' kernel matrix invertible
-_MOST_ITERATIONS = 80
+_MOST_ITERATIONS, _HISTORY = 80, 8
 _USUAL_CUE = 0.3  # cues are centred on this
 
 # Each weight has a Gaussian prior: a mean, which is zero unless it is given, and a standard deviation (its spread).
@@ -183,17 +186,20 @@ class KernelFitter:
 
 
 def _minimise(loss: Callable[[], Tensor], weights: Sequence[Tensor]) -> None:
-    """`loss` plus a unit Gaussian prior on `weights`."""
+    """`loss` plus a unit Gaussian prior on `weights`. torch's own L-BFGS would import its compiler, for a second."""
+
+    def cost_and_gradient(point: np.ndarray) -> tuple[float, np.ndarray]:
+        vector_to_parameters(torch.from_numpy(point).float(), weights)
+        total = loss()
+        gradient = parameters_to_vector(torch.autograd.grad(total, weights))
+        return total.item() + np.square(point).sum() / 2, gradient.numpy() + point
+
     for weight in weights:
         weight.requires_grad_()
-    optimiser = torch.optim.LBFGS(weights, max_iter=_MOST_ITERATIONS, history_size=8, line_search_fn="strong_wolfe")
-
-    def step() -> Tensor:
-        optimiser.zero_grad()
-        total = loss() + sum(weight.square().sum() for weight in weights) / 2
-        total.backward()
-        return total
-
-    optimiser.step(step)
+    start = np.zeros(sum(weight.numel() for weight in weights))
+    options = {"maxiter": _MOST_ITERATIONS, "maxcor": _HISTORY}
+    with without_blas_threads():
+        best = minimize(cost_and_gradient, start, jac=True, method="L-BFGS-B", options=options).x
+    vector_to_parameters(torch.from_numpy(best).float(), weights)
     for weight in weights:
         weight.requires_grad_(False)

@@ -39,6 +39,10 @@ class Proposals:
         return Proposals(**{name: column[chosen] for name, column in vars(self).items()})
 
     @classmethod
+    def none(cls) -> "Proposals":
+        return cls(np.zeros((0, 2), np.int64), np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0, bool))
+
+    @classmethod
     def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
         return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
@@ -49,6 +53,7 @@ class Query(NamedTuple):
     encoded: EncodedSentence
     proposals: Proposals
     position: int = -1  # in the pool, if it is a pool sentence: it is not its own demonstration
+    error: str | None = None  # why a stage could not do its work
 
 
 def compatible(spans: Sequence[Sequence[int]], nested: bool) -> Iterator[tuple[int, list[Sequence[int]]]]:

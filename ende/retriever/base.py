@@ -2,12 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, NamedTuple, Protocol
+from typing import TYPE_CHECKING, ClassVar, Literal, NamedTuple, Protocol
 
 from ende.data.types import Sentence
 
 if TYPE_CHECKING:
     from ende.proposer.proposals import Query
+
+Needs = Literal["tokens", "vector", "proposals"]
 
 
 @dataclass(frozen=True)
@@ -22,4 +24,6 @@ class Choice(NamedTuple):
 
 
 class Selector(Protocol):
+    needs: ClassVar[Needs]  # of a query
+
     def choose(self, queries: Sequence["Query"], k: int) -> list[list[Choice]]: ...

@@ -3,7 +3,6 @@
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
-from torch_geometric.nn import DenseGCNConv
 
 from ende.retriever.inputs import SYMBOLS
 
@@ -48,6 +47,8 @@ class TreeEncoder(nn.Module):
     """Eq. 2: a graph convolutional network over the constituency tree."""
 
     def __init__(self) -> None:
+        from torch_geometric.nn import DenseGCNConv  # it takes seconds, and many builds train no tree view
+
         super().__init__()
         self.embedding = nn.Sequential(nn.Embedding(SYMBOLS, _SYMBOL_WIDTH), nn.Dropout(_DROPOUT))
         self.lower, self.upper = DenseGCNConv(_SYMBOL_WIDTH, _HIDDEN), DenseGCNConv(_HIDDEN, _HIDDEN)

@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import NamedTuple
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from ende.index.contents import Index
 from ende.index.tables import wording_key
 from ende.proposer.proposals import Query
-from ende.retriever.base import Choice
+from ende.retriever.base import Choice, Needs
 from ende.retriever.inputs import embed_mentions, embed_sentences, proposed_spans
 
 _NEIGHBOURS = 12  # candidates from each view, and for each likely mention
@@ -36,6 +36,7 @@ class CoveringSelector:
         default_factory=lambda: {"label": 1.0, "semantic": 0.1, "pos": 0.02, "tree": 0.02}
     )
     match_wording: bool = True
+    needs: ClassVar[Needs] = "proposals"
 
     def choose(self, queries: Sequence[Query], k: int) -> list[list[Choice]]:
         search, mentions = self.index.search, self.index.mentions

@@ -1,6 +1,7 @@
 """The retrievers that EnDe's is measured against."""
 
 from collections.abc import Sequence
+from typing import ClassVar
 from zlib import crc32
 
 import numpy as np
@@ -8,7 +9,7 @@ import numpy as np
 from ende.data.types import Sentence
 from ende.index.contents import Index
 from ende.proposer.proposals import Query
-from ende.retriever.base import Choice
+from ende.retriever.base import Choice, Needs
 
 
 def _best(name: str, scores: np.ndarray, query: Query, k: int) -> list[Choice]:
@@ -17,6 +18,8 @@ def _best(name: str, scores: np.ndarray, query: Query, k: int) -> list[Choice]:
 
 
 class RandomSelector:
+    needs: ClassVar[Needs] = "tokens"
+
     def __init__(self, index: Index) -> None:
         self._size, self._seed = len(index.pool), index.manifest.settings.seed
 
@@ -28,6 +31,8 @@ class RandomSelector:
 
 
 class Bm25Selector:
+    needs: ClassVar[Needs] = "tokens"
+
     def __init__(self, index: Index) -> None:
         import bm25s
 
@@ -44,6 +49,8 @@ class Bm25Selector:
 
 class SemanticSelector:
     """Nearest neighbours by the frozen sentence model."""
+
+    needs: ClassVar[Needs] = "vector"
 
     def __init__(self, index: Index) -> None:
         self._vectors = np.concatenate([part.vectors for part in index.states()])

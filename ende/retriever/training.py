@@ -13,6 +13,8 @@ from ende.encoding.heads import STATE_SCALE
 from ende.retriever.encoders import LabelEncoder, PosEncoder, SemanticEncoder, TreeEncoder
 from ende.retriever.inputs import SENTENCE_INPUTS, label_inputs, mentions_of
 from ende.retriever.positives import mention_pairs, sentence_positives
+from ende.runtime.export import export
+from ende.runtime.seeding import seeded
 
 _BATCH = 48  # sentences
 _TEMPERATURE = 0.1
@@ -61,3 +63,10 @@ def train_view(view: str, encoder: nn.Module, pool: Sequence[EncodedSentence], r
         info_nce(encode(*inputs), encode(*inputs), *pairs).backward()
         optimiser.step()
     return encoder.eval()
+
+
+def trained_graph(view: str, pool: Sequence[EncodedSentence], general: GeneralModel | None, seed: int) -> bytes:
+    with seeded(seed) as rng:
+        encoder = train_view(view, new_encoder(view, pool, pretrained=bool(general)), pool, rng)
+    example = [next(item for item in pool if item.sentence.entities)] * 2
+    return export(encoder, example_inputs(view, example, general))

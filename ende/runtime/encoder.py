@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -20,9 +21,11 @@ class Encoding:
 
 
 class FrozenEncoder:
-    def __init__(self, name: str, definer: str, device: str = "cpu", revision: str | None = None) -> None:
+    def __init__(
+        self, name: str, definer: str, device: str = "cpu", revision: str | None = None, **options: Any
+    ) -> None:
         """These are as `load_frozen` takes them."""
-        self._model = load_frozen(definer, name, device, revision)
+        self._model = load_frozen(definer, name, device, revision, **options)
         self.tokenizer = self._model.tokenizer
         self._budget = BATCH_PIECES[device.partition(":")[0]]
 
@@ -34,10 +37,8 @@ class FrozenEncoder:
         for batch, (states, *pooled) in self._model.run_all(batches, lambda b: padded([windows[w].ids for w in b])):
             for row, w in enumerate(batch):
                 i, ids, words = windows[w]
-                total = sums.setdefault(i, np.zeros((len(sentences[i]), *states.shape[2:]), np.float32))
-                for piece, word in enumerate(words):
-                    if word is not None:
-                        total[word] += states[row, piece]
+                own = _word_sums(states[row, : len(ids)], words, len(sentences[i]))
+                sums[i] = sums[i] + own if i in sums else own
                 if pooled:
                     vectors[i] = vectors.get(i, 0) + pooled[0][row] * len(ids)
         return [
@@ -46,8 +47,17 @@ class FrozenEncoder:
         ]
 
 
+def _word_sums(states: np.ndarray, owners: Sequence[int | None], words: int) -> np.ndarray:
+    """From [pieces, layers, width] to [words, layers, width]. A special piece has no owner."""
+    sums = np.zeros((words, *states.shape[1:]), np.float32)
+    for piece, word in zip(states, owners, strict=True):
+        if word is not None:
+            sums[word] += piece
+    return sums
+
+
 def _normalised(states: np.ndarray) -> np.ndarray:
     """Layer normalisation, after which a sum of pieces equals their mean."""
     states -= states.mean(axis=-1, keepdims=True)
-    states /= np.sqrt(np.square(states).mean(axis=-1, keepdims=True)) + 1e-6
+    states /= np.sqrt(np.vecdot(states, states) / states.shape[-1])[..., None] + 1e-6
     return states.reshape(len(states), -1)

@@ -21,7 +21,8 @@ def export(module: nn.Module, example: Sequence[Tensor], int8: bool = False) -> 
     with tempfile.TemporaryDirectory() as folder, warnings.catch_warnings():
         warnings.simplefilter("ignore")  # the tracer's doubts are settled by the parity tests
         path = str(Path(folder, "graph.onnx"))
-        # Tracing takes a tenth of the time of torch.export, and a build waits for it.
+        # Tracing takes a tenth of the time of torch.export, and a build waits for it. It is deprecated, so
+        # pyproject.toml bounds torch.
         torch.onnx.export(
             module.eval(),
             tuple(example),

@@ -23,6 +23,7 @@ def store_graph(exported: bytes, path: Path) -> None:
     options = _options(GraphOptimizationLevel.ORT_ENABLE_EXTENDED)  # the last level that suits any CPU of a kind
     options.optimized_model_filepath = str(path)
     options.add_session_config_entry("session.optimized_model_external_initializers_file_name", f"{path.stem}.weights")
+    options.add_session_config_entry("optimization.enable_gelu_approximation", "1")  # well within int8's rounding
     try:
         InferenceSession(exported, options, providers=["CPUExecutionProvider"])
     except Fail as error:
@@ -30,10 +31,12 @@ def store_graph(exported: bytes, path: Path) -> None:
         raise EndeError(f"{path.parent}: cannot store a model. Is the disk full? ONNX Runtime says: {cause}") from None
 
 
-def open_graph(source: Path | bytes) -> Graph:
+def open_graph(source: Path | bytes, threads: int = 1) -> Graph:
     """From `store_graph`'s path, or as exported. Inputs are passed in the order of the module's `forward`."""
     stored = isinstance(source, Path)
     options = _options(GraphOptimizationLevel.ORT_DISABLE_ALL if stored else GraphOptimizationLevel.ORT_ENABLE_ALL)
+    options.intra_op_num_threads = threads
+    options.add_session_config_entry("session.force_spinning_stop", "1")  # or its threads stay busy between runs
     session = InferenceSession(source, options, providers=["CPUExecutionProvider"])
     # The exporter drops inputs that a module does not read, so each is named for its position.
     names = {node.name: int(node.name.removeprefix("input_")) for node in session.get_inputs()}

@@ -6,8 +6,10 @@ from typing import Any, NamedTuple
 from tokenizers import Tokenizer
 
 from ende.data.types import Sentence
+from ende.text.blobs import SHORTEST_BLOB, is_blob
 
 _MAX_WORD_CHARACTERS = 100  # the rest of a longer "word" (a hash, a gene sequence) tells a model nothing more
+_BLOB_CHARACTERS = 4  # each of a blob's characters takes a piece, and all say the same
 _LEAST_SHOUTED_WORDS, _SHOUTED_RATIO = 3, 4
 
 
@@ -35,6 +37,10 @@ class PieceTokenizer:
         typed = zip(encoding.ids, encoding.special_tokens_mask, strict=True)
         return [self._unknown if i in self._special and not added else i for i, added in typed]
 
+    @property
+    def is_cased(self) -> bool:
+        return self.ids("Paris") != self.ids("paris")
+
     def is_word(self, word: str) -> bool:
         """Whether the vocabulary holds it whole, as it does a language's common words and best-known names."""
         spellings = (self.ids(spelling, closed=False) for spelling in (word.lower(), word.title()))
@@ -42,7 +48,7 @@ class PieceTokenizer:
 
     def windows(self, sentences: Sequence[Sentence]) -> list[Window]:
         """Each sentence's pieces, in as many windows as it takes."""
-        texts = [[word[:_MAX_WORD_CHARACTERS] for word in sentence.tokens] for sentence in sentences]
+        texts = [list(map(_shortened, sentence.tokens)) for sentence in sentences]
         if self._as_prose:
             texts = [_without_shouting(words) for words in texts]
         windows = []
@@ -69,6 +75,12 @@ class PieceTokenizer:
         sample = (sentences[i] for i in range(0, len(sentences), len(sentences) // 200 + 1))
         words = [word[:_MAX_WORD_CHARACTERS] for sentence in sample for word in sentence.tokens if word[0].isalpha()]
         return sum(self._unknown in word.ids for word in self._tokenizer.encode_batch(words)) / max(len(words), 1)
+
+
+def _shortened(word: str) -> str:
+    if len(word) < SHORTEST_BLOB:
+        return word
+    return word[: _BLOB_CHARACTERS if is_blob(word) else _MAX_WORD_CHARACTERS]
 
 
 def _without_shouting(words: list[str]) -> list[str]:

@@ -58,11 +58,15 @@ class SentenceModel(nn.Module):
         return _joined(features["all_layer_embeddings"], self.layers), features["sentence_embedding"]
 
 
-def word_model(name: str, revision: str | None = None) -> Definition:
+def word_model(name: str, revision: str | None = None, layers: int | None = None) -> Definition:
+    """With `layers`, those above them are left out."""
     with quiet_loading():
         config = AutoConfig.from_pretrained(name, revision=revision)
+        config.num_hidden_layers = min(layers or config.num_hidden_layers, config.num_hidden_layers)
         loader = AutoModelForTextEncoding if type(config) in MODEL_FOR_TEXT_ENCODING_MAPPING else AutoModel
-        model = loader.from_pretrained(name, revision=revision, attn_implementation="eager", dtype=torch.float32)
+        model = loader.from_pretrained(
+            name, revision=revision, config=config, attn_implementation="eager", dtype=torch.float32
+        )
         tokenizer = AutoTokenizer.from_pretrained(name, revision=revision, add_prefix_space=True)
     encoder = model.get_encoder() if config.is_encoder_decoder else model
     return Definition(WordModel(encoder, config.num_hidden_layers), example_batch(), tokenizer_metadata(tokenizer))

@@ -80,11 +80,14 @@ def create_app(extractor: Extractor, max_bytes: int, token: str | None = None) -
 
 
 def _warm_up(extractor: Extractor) -> None:
-    """Open every stage now: callers share them, and a bad setting stops the start. No endpoint is paid for that."""
+    """Open every stage now: callers share them, and a bad setting stops the start.
+
+    No endpoint is paid for that, but to try a judge on the pool.
+    """
     sentence = Document.from_tokens(["Lisbon"], fields={"tree": "(NP (NNP Lisbon))"})  # suits --syntax given too
     extractor.prompts(sentence)
     extractor.pipeline.amend(sentence, extractor.split(sentence))
-    if extractor.settings.backend != "openai":
+    if extractor.settings.backend != "openai" or extractor.settings.role == "judge":
         list(extractor.extract_all([sentence]))
 
 

@@ -2,6 +2,7 @@
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
+from copy import copy
 from typing import Any, cast
 
 from ende.backends.remote.workers import map_in_order
@@ -41,7 +42,10 @@ class _CallersPipeline(Pipeline):
         vars(self).update(vars(shared.pipeline))  # the stages that it has opened
         self._wanted = wanted
         if shared.is_remote:
-            self.writer = cast(WritingBackend, _CallersEndpoint(shared, wanted))
+            self.backend = cast(WritingBackend, _CallersEndpoint(shared, wanted))
+            if self.chat_judge:
+                self.chat_judge = copy(self.chat_judge)
+                self.chat_judge.model = self.backend
 
     def predict(self, sentences: Iterable[Sentence]) -> Iterator[Prediction]:
         for prediction in super().predict(sentences):
@@ -54,10 +58,10 @@ class _CallersEndpoint:
 
     def __init__(self, shared: SharedPipeline, wanted: Wanted) -> None:
         self._shared, self._wanted = shared, wanted
-        self._writer = cast(WritingBackend, shared.pipeline.writer)
+        self._backend = cast(WritingBackend, shared.pipeline.backend)
 
     def __getattr__(self, name: str) -> Any:
-        return getattr(self._writer, name)
+        return getattr(self._backend, name)
 
     def predict(self, requests: Iterable[Request]) -> Iterator[Prediction]:
         retrieved = list(requests)
@@ -71,7 +75,7 @@ class _CallersEndpoint:
     def _ask(self, request: Request) -> Prediction:
         with self._shared.connections:
             _check(self._wanted)
-            [prediction] = self._writer.predict([request])
+            [prediction] = self._backend.predict([request])
         return prediction
 
 

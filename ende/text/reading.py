@@ -13,6 +13,7 @@ from itertools import pairwise
 import regex
 
 from ende.data.types import Bridge, Document, Offsets, Sentence, Span
+from ende.text.blobs import is_blob
 from ende.text.breaks import Break, find_breaks
 from ende.text.cleaning import IsWord, View, clean, knows_no_word
 from ende.text.conventions import Conventions, break_names
@@ -41,7 +42,8 @@ class Reader:
         for number, (first, last) in enumerate(stretches):
             starts = list(parts(text.words, text.inside, first, last))
             passages += [text.sentence(*bounds) for bounds in pairwise([*starts, last])]
-            if number and not (found := text.breaks[first]).is_sure:
+            is_in_data = number and all(map(is_blob, text.words[first - 1 : first + 1]))  # as wrapped base64 is
+            if number and not (found := text.breaks[first]).is_sure and not is_in_data:
                 earliest = stretches[number - 1][0]
                 bridges.append(text.bridge(first, _BRIDGE_SIDE, earliest, last, hides_break=found.kind != "stop"))
             side = min(self.conventions.widest + _BRIDGE_SIDE, MAX_SENTENCE_TOKENS)
@@ -62,7 +64,7 @@ class Reader:
 
     @cached_property
     def cuts(self) -> Callable[[str], list[int]]:
-        return lru_cache(_REMEMBERED_WORDS)(self.conventions.cuts)
+        return lru_cache(_REMEMBERED_WORDS)(lambda word: [] if is_blob(word) else self.conventions.cuts(word))
 
 
 class Tokenised:

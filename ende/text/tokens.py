@@ -7,6 +7,7 @@ from itertools import pairwise
 import regex
 
 from ende.data.types import Offsets
+from ende.text.blobs import find_blobs
 
 UNSPACED = r"\p{Han}\p{Hiragana}\p{Katakana}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
 # These keep their full stop, as in the corpora that models learn from. No mention's reach depends on the two lists.
@@ -39,8 +40,15 @@ _TOKEN = {False: _token_pattern(r"'’&\-"), True: _token_pattern("'’&")}
 
 
 def tokenize(text: str, split_hyphens: bool = False) -> Offsets:
-    # A grapheme may end in white space (after a prepended mark), which no token should hold.
-    return tuple((m.start(), m.start() + len(m.group().rstrip())) for m in _TOKEN[split_hyphens].finditer(text))
+    def between(start: int, end: int) -> list[tuple[int, int]]:
+        # A grapheme may end in white space (after a prepended mark), which no token should hold.
+        return [(m.start(), m.start() + len(m[0].rstrip())) for m in _TOKEN[split_hyphens].finditer(text, start, end)]
+
+    offsets, position = [], 0
+    for start, end in find_blobs(text):
+        offsets += [*between(position, start), (start, end)]
+        position = end
+    return (*offsets, *between(position, len(text)))
 
 
 def parted_at(offsets: Offsets, edges: Sequence[int]) -> Offsets:

@@ -55,7 +55,7 @@ def test_a_stopped_job_resumes(resume, labeller, server):
     with resume("live.jsonl", "left") as job:
         assert job.left == 2
         job.run(labeller)
-    assert server.paid == {"Name1 left.": 1}  # the last text's reply is in the cache
+    assert server.paid == {"Name1 left.": 1, "Name3 left.": 1}
 
 
 @pytest.mark.parametrize("rejected", [False, True])
@@ -73,6 +73,8 @@ def test_an_open_batch_is_collected(resume, labeller, server, stored, rejected):
 
 
 def test_cached_replies_are_found_but_not_those_without_an_answer(labeller, server):
+    """A reply is kept under its prompt, so this asks with that version's template."""
+    labeller = Labeller("http://released.invalid/v1", k=2, prompts=HERE / "prompts-0.1")
     results = labeller("Name0 left.", "Name0 came.", "Empty left.", "Prose left.", "Thought left.")
     assert {result.status for result in results} == {"ok"}
     assert set(server.paid) == {"Empty left.", "Prose left.", "Thought left."}

@@ -37,8 +37,8 @@ def texts(folder, count):
 
 
 def test_the_prompt_that_is_shown_is_the_one_that_is_sent(ende, server, endpoint):
-    shown = json.loads(ende("prompt", "--sentence", SENTENCE, "-k", 3, "--json", "--explain").stdout)
-    result = ende("extract", "--sentence", SENTENCE, "-k", 3, "--backend", "openai", *endpoint)
+    shown = json.loads(ende("prompt", "--sentence", SENTENCE, "-k", 3, "--marks", "--json", "--explain").stdout)
+    result = ende("extract", "--sentence", SENTENCE, "-k", 3, "--marks", "--backend", "openai", *endpoint)
     assert shown["prompt"] == prompt_of(server.requests[0])
     assert "Boundaries: " in shown["prompt"]
     assert [d["text"] in shown["prompt"] and len(d["scores"]) >= 4 for d in shown["demonstrations"]] == [True] * 3

@@ -24,18 +24,25 @@ BANK = replace(
 QUERY = Sentence.from_tokens(["Joe", "ran", "."])
 
 
-def fit(sentence=QUERY, pool=(BANK,), budget=9999, folder=None):
+def fit(sentence=QUERY, pool=(BANK,), budget=9999, folder=None, marks=True):
     labels = {"person": "a named human", "location": ""}
-    prompter = Prompter(load_template("openai.jinja", folder), labels, write_json, estimate_tokens, budget)
+    prompter = Prompter(load_template("openai.jinja", folder), labels, write_json, estimate_tokens, budget, marks)
     return prompter.fit(sentence, [Demonstration(example, {}) for example in pool])
 
 
 def test_the_four_parts_come_in_order_with_boundary_marks():
     text = fit().text
     marks = "Bank/NNP ... England/NNP (in NP); England/NNP (NP); Bob/NNP (NP)"
-    parts = ["Extract", BANK.text, marks, '"text": "Bank of England"', "person: a named human", "Joe ran ."]
+    parts = ["Extract", "person: a named human", BANK.text, marks, '"text": "Bank of England"', "Joe ran ."]
     assert sorted(parts, key=text.index) == parts
-    assert "Boundaries" not in fit(pool=POOL).text
+    assert "Boundaries" not in fit(pool=POOL).text + fit(marks=False).text
+
+
+def test_what_never_changes_comes_first_and_the_most_useful_demonstration_last():
+    fixed, _, _ = fit(pool=[]).text.partition("Sentence:")
+    text = fit(pool=POOL).text
+    assert text.startswith(fixed)
+    assert sorted(POOL, key=lambda shown: -text.index(shown.text)) == POOL
 
 
 @settings(derandomize=True, deadline=None, max_examples=30, database=None)

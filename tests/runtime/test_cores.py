@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from ende.runtime.batching import by_length
-from ende.runtime.cores import in_parallel
+from ende.runtime.cores import in_parallel, one_ahead
 
 
 def test_work_overlaps_and_results_keep_their_order(monkeypatch):
@@ -50,3 +50,20 @@ def test_batches_hold_each_item_once_and_keep_to_the_budget(lengths, budget):
     for own in ([lengths[i] for i in batch] for batch in batches):
         assert len(own) == 1 or len(own) * max(own) <= budget
         assert len(own) * max(own) - sum(own) <= budget / 16
+
+
+@pytest.mark.parametrize(("threads", "count"), [("1", 5), ("2", 0), ("2", 1), ("2", 2), ("2", 5)])
+def test_working_ahead_keeps_the_order_and_reads_one_item_early(monkeypatch, threads, count):
+    monkeypatch.setenv("OMP_NUM_THREADS", threads)
+    read = []
+    items = (read.append(n) or n for n in range(count))
+    seen = [(square, len(read)) for square in one_ahead(lambda n: n * n, items)]
+    assert seen == [(n * n, min(n + int(threads), count)) for n in range(count)]
+
+
+def test_single_sentences_give_the_same_entities_once_threads_share_them(monkeypatch, extractor, held_out):
+    found = []
+    for threads in ("1", "2"):
+        monkeypatch.setenv("OMP_NUM_THREADS", threads)
+        found.append([(e, e.score) for document in held_out[:8] for e in extractor.extract(document.text)])
+    assert found[0] == found[1] != []

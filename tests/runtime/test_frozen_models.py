@@ -2,7 +2,6 @@
 
 import resource
 import signal
-from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -18,7 +17,7 @@ from ende.runtime.batching import padded
 from ende.runtime.encoder import SENTENCE_MODEL, WORD_MODEL, FrozenEncoder
 from ende.runtime.export import as_graph, export
 from ende.runtime.graphs import open_graph, store_graph
-from ende.runtime.hub import load_frozen
+from ende.runtime.hub import FrozenModel, load_frozen
 from ende.runtime.pretrained import word_model
 from ende.settings import ENGLISH_MODELS
 from tests.conftest import SMALL_T5
@@ -64,7 +63,8 @@ def test_the_judge_gives_the_likelihoods_of_separate_passes():
     prompts = ["OPTIONS: cell line, cell type, protein, RNA. Sentence: IL-2 rose in the Jurkat T cell.", "What is it?"]
     judge, questions = AnswerScorer(SMALL_T5, answers, "cpu"), [Question(prompt, stems) for prompt in prompts]
     exported, _ = judge.ask(questions)
-    judge._model = replace(judge._model, run=as_graph(network.judge(SMALL_T5).module, "cpu"))
+    in_torch = as_graph(network.judge(SMALL_T5).module, "cpu")
+    judge._model = FrozenModel(lambda _: in_torch, judge._model.metadata, "cpu")
     defined, _ = judge.ask(questions)
 
     tokenizer, model = AutoTokenizer.from_pretrained(SMALL_T5), AutoModelForSeq2SeqLM.from_pretrained(SMALL_T5)

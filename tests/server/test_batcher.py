@@ -58,7 +58,7 @@ def test_the_documents_of_clients_that_have_left_are_dropped():
 
 def test_a_long_text_is_given_up_once_its_client_has_left(extractor, monkeypatch):
     encode, encoded = extractor.encoder.encode, []
-    monkeypatch.setattr(extractor.encoder, "encode", lambda sentences: encoded.extend(sentences) or encode(sentences))
+    monkeypatch.setattr(extractor.encoder, "encode", lambda batch, **parts: encoded.extend(batch) or encode(batch))
     shared = SharedPipeline(extractor.using(backend="spans").pipeline)
     with pytest.raises(AbandonedError):
         shared.extract([Document("We flew to Oslo. " * 1000)], wanted=lambda: not encoded)

@@ -1,4 +1,5 @@
 from ende import Extractor
+from ende.judge import doubt
 from tests.backends.scripted import prompt_of
 from tests.display.browser import DEEP, HARD, drawing_faults, texts, visit
 from tests.server.serving import MAX_BYTES, proxying, serving
@@ -33,6 +34,8 @@ def test_the_page_draws_entities_demonstrations_and_the_prompts_that_were_put(br
 
 
 def test_only_a_prompt_that_the_judge_was_given_is_shown(browser, extractor, held_out, monkeypatch):
+    for name in ("_LEAST_STAKE", "_LEAST_STAKE_A_WORD"):  # the sample index is seldom in enough doubt
+        monkeypatch.setattr(doubt, name, 0)
     judge, asked = extractor.pipeline.judge, set()
     ask = judge.ask
     sentences = ["We flew to Oslo.", *(document.text for document in held_out)]

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
     from ende.jobs.batch import BatchJob
 
 STILL_RUNNING = 3
-_flags = options.with_settings(without={"backend", "threshold", "concurrency"}, defaults={"backend": "openai"})
+_flags = options.with_settings(without={"backend", "role", "threshold", "concurrency"}, defaults={"backend": "openai"})
 OutOption = Annotated[Path, typer.Option(help="Where `collect` writes the results.")]
 
 

@@ -8,7 +8,7 @@ import typer
 
 from ende.cli import options
 from ende.console import note
-from ende.data.types import Sentence
+from ende.data.types import Sentence, Span
 from ende.settings import BuildSettings, RunSettings
 
 _OF_MODELS = {"backend", "model", "device"}
@@ -23,8 +23,10 @@ def download(
     """Fetch the models and prepare them, so that ende then works offline. Prints their names."""
     from ende.encoding.encoder import Encoder
     from ende.index import folder
+    from ende.index.tables import TAUGHT
     from ende.judge.judge import DEFAULT_MODEL
     from ende.judge.likelihood import AnswerScorer
+    from ende.retriever.inputs import mentions_of
     from ende.runtime.devices import pick_device
     from ende.runtime.downloads import revision_of
 
@@ -37,11 +39,11 @@ def download(
 
     # Using each model once fetches just the files that it needs.
     encoder = Encoder(settings, device, pinned=pinned)
-    encoder.encode([Sentence.from_tokens(["Oslo"])])
+    mentions_of(encoder.encode([Sentence.from_tokens(["Oslo"], [Span(0, 1, "location")])]), encoder.general)
     if encoder.general:
         encoder.general.encode_names({"location": ""})
     revisions = dict(encoder.revisions)
-    if run.backend == "t5":
+    if run.backend == "t5" and not (manifest and TAUGHT in manifest.files):  # a student has no judge
         judge = run.model or DEFAULT_MODEL
         revisions[judge] = revision_of(judge, pinned.get(judge))
         AnswerScorer(judge, ["location"], device, revisions[judge])

@@ -66,8 +66,7 @@ def extract(
     from ende.jobs.summary import Summary
 
     documents = options.read_input(sentence, files, reading, skip=[index or DEFAULT_INDEX, labels, out])
-    if settings.backend != "openai" and (settings.endpoint.base_url or settings.endpoint.api_key_env or dry_run):
-        raise EndeError("--base-url, --api-key-env and --dry-run are for an endpoint. Add --backend openai.")
+    options.check_endpoint_flags(settings, dry_run)
     if (input_price is not None or output_price is not None) and (not dry_run or None in (input_price, output_price)):
         raise EndeError("For a cost, give --dry-run with both --input-price and --output-price.")
     if (method == "ende") != (support is None) or (method != "ende" and settings.backend == "openai"):
@@ -158,8 +157,8 @@ def _dry_run(
 
     sentences = (sentence for document in track(documents, "Counting") for sentence in extractor.split(document))
     pipeline = extractor.pipeline
-    assert isinstance(pipeline.writer, OpenAIBackend)
-    total = estimate(pipeline.writer, pipeline.requests(sentences))
+    assert isinstance(pipeline.backend, OpenAIBackend)
+    total = estimate(pipeline.backend, pipeline.requests(sentences))
     figures = asdict(total)
     if input_price is not None and output_price is not None:
         figures |= total.costs(input_price, output_price)

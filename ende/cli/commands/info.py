@@ -27,6 +27,7 @@ def info(
     if path == DEFAULT_INDEX or folder.is_index(path):
         index = folder.load(path)
         built = vars(index.manifest.settings) | {"views": index.manifest.views, "widest_span": index.manifest.max_width}
+        built |= {"sentences_labelled_by_its_teacher": len(index.taught)} if index.is_student else {}
         built |= _thresholds(index)
         built["revisions"] = [f"{name}@{commit}" for name, commit in index.manifest.revisions.items() if commit]
         summary = summarise(as_documents(index.pool))
