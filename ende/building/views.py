@@ -11,7 +11,7 @@ from ende.retriever.pretrained import pretrained_view
 from ende.retriever.training import trained_graph
 from ende.runtime.graphs import open_graph
 
-_LEAST_OWN_SENTENCES = 200  # views that are trained on fewer retrieve worse than the pre-trained ones
+_LEAST_OWN_SENTENCES = 200  # fewer teach a view little, and training it would be most of the build
 _MOST_GROWTH = 1.25  # of a pool since its views were trained, before they are trained again
 
 

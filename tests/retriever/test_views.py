@@ -7,8 +7,9 @@ import torch
 
 from ende import Document
 from ende.retriever.positives import mention_pairs, sentence_positives
+from ende.retriever.pretrained import pretrained_view
 from ende.retriever.training import example_inputs, info_nce, new_encoder, train_view
-from ende.runtime.export import export
+from ende.runtime.export import as_graph, export
 from ende.runtime.graphs import open_graph
 
 VIEWS = ["semantic", "pos", "tree", "label"]
@@ -37,10 +38,10 @@ def topics(extractor):
 
 
 def mean_average_precision(view, encoder, pool, queries):
-    """Of finding each query's positives in the pool."""
+    """Of finding each query's positives in the pool. `encoder` is a module or a graph."""
     both = [*pool, *queries]
-    with torch.no_grad():
-        vectors = encoder.eval()(*example_inputs(view, both)).numpy()
+    graph = as_graph(encoder, "cpu") if isinstance(encoder, torch.nn.Module) else encoder
+    vectors = graph(*(tensor.numpy() for tensor in example_inputs(view, both)))[0]
     positive = mention_pairs(both)[0] if view == "label" else sentence_positives(view, both)
     cut = sum(len(item.sentence.entities) for item in pool) if view == "label" else len(pool)
     hits = np.take_along_axis(positive[cut:, :cut], np.argsort(-vectors[cut:] @ vectors[:cut].T), axis=1)
@@ -61,6 +62,15 @@ def test_training_improves_retrieval_for_unseen_sentences(view, pool, unseen, to
         train_view(view, encoder, pool, np.random.default_rng(seed))
         gains.append(mean_average_precision(view, encoder, pool, unseen) - before)
     assert np.mean(gains) > 0.01, gains
+
+
+@pytest.mark.parametrize("view", ["pos", "tree"])
+def test_a_pretrained_view_retrieves_about_as_well_as_one_trained_on_a_small_pool(view, extractor, pool, unseen):
+    torch.manual_seed(0)
+    own = train_view(view, new_encoder(view, pool[:20]), pool[:20], np.random.default_rng(0))
+    shipped = open_graph(pretrained_view(view, extractor.index.manifest.settings))
+    precisions = [mean_average_precision(view, encoder, pool, unseen) for encoder in (shipped, own)]
+    assert precisions[0] > precisions[1] - 0.02
 
 
 @pytest.mark.parametrize("view", VIEWS)

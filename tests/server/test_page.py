@@ -34,8 +34,9 @@ def test_the_page_draws_entities_demonstrations_and_the_prompts_that_were_put(br
 
 
 def test_only_a_prompt_that_the_judge_was_given_is_shown(browser, extractor, held_out, monkeypatch):
-    for name in ("_LEAST_STAKE", "_LEAST_STAKE_A_WORD"):  # the sample index is seldom in enough doubt
-        monkeypatch.setattr(doubt, name, 0)
+    # The sample index is seldom in enough doubt.
+    for name, value in {"_CERTAIN_BESIDE_GENERAL": 0.95, "_LEAST_STAKE": 0, "_LEAST_STAKE_A_WORD": 0}.items():
+        monkeypatch.setattr(doubt, name, value)
     judge, asked = extractor.pipeline.judge, set()
     ask = judge.ask
     sentences = ["We flew to Oslo.", *(document.text for document in held_out)]
