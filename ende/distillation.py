@@ -43,7 +43,7 @@ def distil(
         raise EndeError(f"{out} is an index with a pool of its own, so it is left alone. Choose another --out.")
     settings = teacher.index.manifest.settings.for_student(**model)
     encoder = Encoder(settings, teacher.encoder.device)
-    with folder.reserved(out):
+    with folder.reserved(out, "--out"):
         sample = _sample(teacher, as_documents(items_of(texts), ReadOptions(empty="keep")), sentences)
         encoder.check_script(sample)  # before any endpoint is paid
         labelled = _labelled(teacher, sample)

@@ -57,6 +57,7 @@ DEFAULT_TASKS = [
 ]
 SPEED_EPISODES = 20
 WORD_HEAD_SCHEDULE = TrainSettings(steps=400, validate_every=100)  # these heads have no weights of their own to learn
+GUM_PENALTY = 0.02  # the default was chosen on flat data
 GUM_SCHEDULE = TrainSettings(
     steps=1000, validate_every=250
 )  # its validation set is of the same corpus, and a good guide
@@ -93,7 +94,8 @@ def prepare(task, name, args):
     schedule = TrainSettings() if task in SNIPS else GUM_SCHEDULE
     if name != "cdap":
         schedule = WORD_HEAD_SCHEDULE
-    progress = train(files, [valid_file], folder, ModelSettings(method=trained_as), schedule)
+    model = ModelSettings(method=trained_as) if task in SNIPS else ModelSettings(method=trained_as, penalty=GUM_PENALTY)
+    progress = train(files, [valid_file], folder, model, schedule)
     method = load_method(name, folder)
     parameters = sum(weight.numel() for weight in method.parameters())
     return method, {"trained_on": about, "parameters": parameters, "training": progress.model_dump()}

@@ -40,7 +40,7 @@ class ModelSettings(_Bounded):
     consistency: Consistency = _setting("bidirectional", "The consistent loss (Table 9).", "CDAP")
     temperature: float = _setting(0.5, "T of the consistent loss.", "CDAP", 0.001)
     inference: Inference = _setting("consistent", "The inference rule (Table 8); none keeps all spans.", "CDAP")
-    penalty: float = _setting(0.02, "Delta, the cost of each inconsistent token.", "CDAP", 0)
+    penalty: float = _setting(0.2, "Delta, the cost of each inconsistent token.", "CDAP", 0)
     divide_o: bool = _setting(True, "Three O sub-classes.", "CDAP")
     adaptive: bool = _setting(True, "Adaptive span prototypes, in place of means.", "CDAP")
     cross_attention: bool = _setting(True, "Cross-attention between support and query spans.", "CDAP")
@@ -73,6 +73,7 @@ PAPER_PRESET: dict[str, Any] = {
     "frozen_layers": 0,
     "o_spans": 10,
     "span_dropout": 0.5,
+    "penalty": 0.02,
     "steps": 0,
     "queries": 1,
     "encoder_rate": 3e-5,

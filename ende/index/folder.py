@@ -84,18 +84,18 @@ def load(folder: Path, device: str = "cpu") -> Index:
 
 
 @contextmanager
-def reserved(folder: Path) -> Iterator[None]:
+def reserved(folder: Path, flag: str = "--index") -> Iterator[None]:
     """Holds the folder for one build. Any refusal comes before the work."""
     if folder.exists() and not (
         folder.is_dir() and (is_index(folder) or {p.name for p in folder.iterdir()} <= {_LOCK})
     ):
-        raise EndeError(f"{folder} exists and is not an ende index, so it is left alone. Choose another --index.")
+        raise EndeError(f"{folder} exists and is not an ende index, so it is left alone. Choose another {flag}.")
     folder.mkdir(parents=True, exist_ok=True)
     try:
         lock = FileLock(folder / _LOCK).acquire(blocking=False)
     except Timeout:
         raise EndeError(
-            f"{folder}: another build is writing this index. Wait for it, or choose another --index."
+            f"{folder}: another build is writing this index. Wait for it, or choose another {flag}."
         ) from None
     with lock:
         yield

@@ -9,6 +9,8 @@ from ende.cli.options import typed_by_user, with_settings
 from ende.console import note
 from ende.data.formats import ReadOptions
 
+_CHANGED_DEFAULTS = "steps", "validate_every", "penalty"  # since version 0.1.0
+
 
 @with_settings()
 def train(
@@ -28,11 +30,12 @@ def train(
     from ende.baselines import training as loop
     from ende.baselines.checkpoint import Checkpoint
 
-    # A folder keeps the schedule that it was begun with, so the same command resumes it after an upgrade too.
+    # A folder keeps the defaults that it was begun with, so the same command resumes it after an upgrade too.
     defaults: dict[str, Any] = {}
     if Checkpoint(out).is_claimed:
-        begun = Checkpoint(out).recipe().training
-        defaults = {"steps": begun.steps, "validate_every": begun.validate_every}
+        begun = Checkpoint(out).recipe()
+        stored = vars(begun.model) | vars(begun.training)
+        defaults = {name: stored[name] for name in _CHANGED_DEFAULTS}
     if preset == "paper":
         defaults |= PAPER_PRESET
 
