@@ -132,7 +132,7 @@ class Comparisons:
         """Against another version of ende, in its own folder."""
 
         def warm(folder: Path, corpus: str) -> dict[str, float]:
-            files = self.inputs.draw(corpus), self.inputs.raw(corpus, count=120)
+            files = self.inputs.draw(corpus), self.inputs.raw(corpus, count=200)
             command = [sys.executable, HERE / "plain" / "one_by_one.py", *files]
             return json.loads(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": str(folder)}))
 

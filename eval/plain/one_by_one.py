@@ -9,7 +9,7 @@ from tempfile import TemporaryDirectory
 
 from ende import Extractor
 
-WARM_UP = 20
+WARM_UP = 80
 
 texts = [json.loads(line)["text"] for line in Path(sys.argv[2]).read_text().splitlines()]
 with TemporaryDirectory() as folder:
