@@ -8,6 +8,7 @@ from functools import cached_property, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 import numpy as np
 from filelock import FileLock
@@ -26,6 +27,11 @@ _LONE_BATCHES = 3  # a command that runs a model once or twice would lose more b
 _LARGE_BYTES = 100_000_000  # in a smaller model, threads wait for each other longer than they work
 _MOST_SHARING_THREADS = 8
 
+# These are closed before a fork: the child would lack their threads, and wait for them when it exits.
+_threaded: WeakKeyDictionary["FrozenModel", Graph] = WeakKeyDictionary()
+if hasattr(os, "register_at_fork"):
+    os.register_at_fork(before=_threaded.clear)
+
 
 class FrozenModel:
     """Its graph is opened when it is first run: some callers want only the tokenizer."""
@@ -33,7 +39,6 @@ class FrozenModel:
     def __init__(self, open_with_threads: Callable[[int], Graph], metadata: dict[str, Any], device: str) -> None:
         self._open, self.metadata, self.device = open_with_threads, metadata, device
         self._lone_batches = 0
-        self._spread: dict[int, Graph] = {}  # by process, since a forked child lacks its parent's threads
 
     @cached_property
     def run(self) -> Graph:
@@ -57,9 +62,9 @@ class FrozenModel:
         threads = min(usable_cores(), _MOST_SHARING_THREADS) if self.device == "cpu" else 1
         if threads == 1 or self._lone_batches < _LONE_BATCHES or self.metadata.get("bytes", 0) < _LARGE_BYTES:
             return self.run
-        if os.getpid() not in self._spread:
-            self._spread[os.getpid()] = self._open(threads)
-        return self._spread[os.getpid()]
+        graph = _threaded.get(self) or self._open(threads)
+        _threaded[self] = graph
+        return graph
 
 
 @lru_cache(maxsize=8)

@@ -1,3 +1,6 @@
+import os
+import subprocess
+import sys
 import threading
 
 import pytest
@@ -67,3 +70,20 @@ def test_single_sentences_give_the_same_entities_once_threads_share_them(monkeyp
         monkeypatch.setenv("OMP_NUM_THREADS", threads)
         found.append([(e, e.score) for document in held_out[:8] for e in extractor.extract(document.text)])
     assert found[0] == found[1] != []
+
+
+FORKING = """
+import os, sys
+from ende import Extractor
+ner = Extractor.load(sys.argv[1], backend="spans")
+found = [ner.extract(f"Marie Curie left at {hour}.") for hour in range(5)]
+if not os.fork():
+    sys.exit(ner.extract("Marie Curie left at 4.") != found[-1])
+sys.exit(os.wait()[1])
+"""
+
+
+@pytest.mark.skipif(not hasattr(os, "fork"), reason="needs fork")
+def test_a_child_that_is_forked_while_threads_share_sentences_works_and_exits(sample_index, monkeypatch):
+    monkeypatch.setenv("OMP_NUM_THREADS", "2")
+    subprocess.run([sys.executable, "-c", FORKING, sample_index], check=True, timeout=120)
