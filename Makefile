@@ -1,4 +1,5 @@
-PYTHON ?= python3
+# ONNX Runtime has no build for a later one.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
 SENTENCE ?= The Bank of Japan invited Marie Curie to the University of Oslo.
 

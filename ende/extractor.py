@@ -73,7 +73,7 @@ class Extractor:
         rename: Mapping[str, str] | None = None,
         drop: str | Collection[str] = (),
         **settings: Any,
-    ) -> "Extractor":
+    ) -> Extractor:
         """Learn from annotated files or documents, from the types that `labels` names, or from both.
 
         `terms` and `patterns`, by type, are always found, and what `never` lists is never reported.
@@ -102,13 +102,13 @@ class Extractor:
         return cls(built, run, encoder)
 
     @classmethod
-    def load(cls, index: AnyPath = DEFAULT_INDEX, **settings: Any) -> "Extractor":
+    def load(cls, index: AnyPath = DEFAULT_INDEX, **settings: Any) -> Extractor:
         run = RunSettings.of(**settings)
         extractor = cls(open_index(Path(index), run), run)
         check_models(extractor.index, extractor.encoder)
         return extractor
 
-    def using(self, **settings: Any) -> "Extractor":
+    def using(self, **settings: Any) -> Extractor:
         """The same index with other settings, such as another back end."""
         encoder = None if "device" in settings else self.encoder
         return Extractor(self.index, self.settings.changed(**settings), encoder)

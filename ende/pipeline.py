@@ -85,7 +85,7 @@ class Pipeline:
         return self._with_proposals(self.encoder.encode(sentences))
 
     def _with_proposals(self, encoded: Sequence[EncodedSentence]) -> list[Query]:
-        return list(map(Query, encoded, self.proposer.propose(encoded)))
+        return list(map(Query, encoded, self.proposer.propose(encoded), strict=True))
 
     def vote(self, queries: Sequence[Query]) -> list[Query]:
         """The types' names and the pool's nearest mentions join the span model in typing each proposal."""
@@ -138,7 +138,7 @@ class Pipeline:
         k = self.writer.k if self.writer and self.index.has_examples else 0
         for batch in chunks(sentences, RETRIEVAL_BATCH):
             retrieved = self.retriever.retrieve(self._for_retrieval(batch), k) if k else [[] for _ in batch]
-            yield from map(Request, batch, retrieved)
+            yield from map(Request, batch, retrieved, strict=True)
 
     def _for_retrieval(self, sentences: Sequence[Sentence]) -> list[Query]:
         """Only the models whose output the retriever reads are run."""

@@ -75,7 +75,7 @@ class BuildSettings(_Validated):
         language = self.lang.lower().replace("_", "-").partition("-")[0]
         return language in ("en", "eng", "english")
 
-    def resolved(self) -> "BuildSettings":
+    def resolved(self) -> BuildSettings:
         """With the defaults that follow from the language filled in."""
         if self.syntax == "builtin" and not self.is_english:
             raise EndeError("The built-in parser knows only English. Use --syntax stanza, given or none.")
@@ -92,7 +92,7 @@ class BuildSettings(_Validated):
             word_model=_with_whole_path(self.word_model or word_model),
         )
 
-    def for_student(self, **changes: Any) -> "BuildSettings":
+    def for_student(self, **changes: Any) -> BuildSettings:
         """The lower layers of the language's small sentence model are its only model."""
         small = (ENGLISH_MODELS if self.is_english else MULTILINGUAL_MODELS)[0]
         student = replace(self, syntax="none", word_model=small, word_layers=_STUDENT_LAYERS, general_model="none")
@@ -117,7 +117,7 @@ def _as_json_object(options: Any) -> str | None:
     try:
         parsed = json.loads(options) if isinstance(options, str) else options
         text = json.dumps(parsed, sort_keys=True, allow_nan=False)
-    except (ValueError, TypeError, RecursionError):
+    except ValueError, TypeError, RecursionError:
         parsed = None
     if not isinstance(parsed, dict):
         raise EndeError("""--request-options must be a JSON object, such as '{"seed": 1}'.""")
@@ -175,11 +175,11 @@ class RunSettings(_Validated):
             raise EndeError(f"--backend {self.backend} has no judge. For --role judge, use --backend openai.")
 
     @classmethod
-    def of(cls, **keywords: Any) -> "RunSettings":
+    def of(cls, **keywords: Any) -> RunSettings:
         """From keywords as users give them, with the endpoint's among the others."""
         return cls().changed(**keywords)
 
-    def changed(self, **keywords: Any) -> "RunSettings":
+    def changed(self, **keywords: Any) -> RunSettings:
         check_names(keywords, self.keywords())
         values = {name: _as_setting(value) for name, value in (self.keywords() | keywords).items()}
         endpoint = EndpointSettings(**{name: values.pop(name) for name in names_of(EndpointSettings)})

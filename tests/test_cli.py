@@ -1,4 +1,5 @@
 import json
+import os
 import shutil
 import subprocess
 import sys
@@ -59,3 +60,14 @@ def test_info_describes_an_index(sample_index, extractor):
     assert described["index"]["syntax"] == "builtin"
     assert described["sentences"] == len(extractor.index.pool)
     assert "word model: google/flan-t5-base" in ende("info", sample_index).stdout
+
+
+def test_a_first_build_prints_only_its_own_messages(tmp_path):
+    """With nothing exported yet, it loads the libraries that warn, and report leaks at the exit."""
+    from huggingface_hub.constants import HF_HUB_CACHE
+
+    environment = os.environ | {"XDG_CACHE_HOME": str(tmp_path), "HF_HUB_CACHE": HF_HUB_CACHE}
+    small = ["--word-model", "sentence-transformers/all-MiniLM-L6-v2", "--syntax", "none"]
+    command = [sys.executable, "-m", "ende", "build-index", "--sample", "--index", tmp_path / "index", *small]
+    printed = subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stderr
+    assert {line.split()[0] for line in printed.splitlines()} == {"Preparing", "Built"}

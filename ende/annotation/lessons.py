@@ -39,7 +39,7 @@ class Lesson:
     withdrawn: Sequence[str]
 
     @classmethod
-    def of(cls, session: Session) -> "Lesson":
+    def of(cls, session: Session) -> Lesson:
         notes = session.notes
         return cls(
             session.pool.documents,

@@ -28,7 +28,7 @@ class Notes(BaseModel):
         return pool.with_suffix(".workbench")
 
     @classmethod
-    def load(cls, pool: Path) -> "Notes":
+    def load(cls, pool: Path) -> Notes:
         path = cls.path_beside(pool)
         try:
             return cls.model_validate_json(path.read_bytes()) if path.exists() else cls()

@@ -60,7 +60,7 @@ class _Entry(NamedTuple):
     line: str  # as it was read, so that the user's own records stay as they are
 
     @classmethod
-    def of(cls, document: Document) -> "_Entry":
+    def of(cls, document: Document) -> _Entry:
         return cls(key_of(document.text), document, dumps(to_record(document)))
 
 
@@ -127,7 +127,7 @@ def _read(line: str, place: str) -> _Entry:
     remedy = "The workbench adds only to ende's own JSON Lines. Write that with `ende convert`, or name a new --pool."
     try:
         record = json.loads(line)
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise EndeError(f"{place}: this line is not a JSON record. {remedy}") from None
     document = from_record(record, place)
     if "entities" not in record or not is_labelled(document):

@@ -32,7 +32,7 @@ class Workbench:
         self._saved: Lesson | None = None
         self._teach()
 
-    def __enter__(self) -> "Workbench":
+    def __enter__(self) -> Workbench:
         self._learner.start()
         return self
 

@@ -50,7 +50,7 @@ class OpenAIBackend(WritingBackend):
         self._asking_lock = threading.Lock()
 
     @cached_property
-    def chat(self) -> "Chat":
+    def chat(self) -> Chat:
         from ende.backends.remote.chat import Chat
 
         return Chat(self.settings, self._options)

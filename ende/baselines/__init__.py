@@ -13,7 +13,7 @@ if TYPE_CHECKING:
 
 def load_method(
     name: str, model_dir: str | Path | None = None, device: str = "auto", inference: Inference | None = None
-) -> "Baseline":
+) -> Baseline:
     """A `Method` from the folder that `ende cdap train` wrote. Without one, the token methods use BERT as it comes."""
     if name not in METHODS:
         raise EndeError(f"There is no baseline {name!r}. Choose from {', '.join(METHODS)}.")

@@ -88,13 +88,13 @@ class Checkpoint:
         with _reading(self._progress):
             return Progress.model_validate_json(self._progress.read_bytes())
 
-    def load_best(self, model: "Baseline") -> None:
+    def load_best(self, model: Baseline) -> None:
         if not self._best.exists():
             raise EndeError(f"{self.folder} has no weights yet. Run its `ende cdap train` command again to resume.")
         with _reading(self._best):
             _restore(model, load_file(self._best))
 
-    def save(self, model: "Baseline", optimiser: torch.optim.Optimizer, progress: Progress) -> None:
+    def save(self, model: Baseline, optimiser: torch.optim.Optimizer, progress: Progress) -> None:
         weights = model.learned()
         if progress.best[0] == progress.step:
             _write(self._best, weights, progress)
@@ -102,7 +102,7 @@ class Checkpoint:
         moments = {f"optimiser/{i}/{name}": value for i in state for name, value in state[i].items()}
         _write(self._state, weights | moments, progress)
 
-    def resume(self, model: "Baseline", optimiser: torch.optim.Optimizer) -> Progress:
+    def resume(self, model: Baseline, optimiser: torch.optim.Optimizer) -> Progress:
         if not self._state.exists():
             return Progress()
         with _reading(self._state), safe_open(self._state, "pt") as file:
@@ -122,7 +122,7 @@ class Checkpoint:
 
 
 @torch.no_grad()
-def _restore(model: "Baseline", tensors: Mapping[str, Tensor]) -> None:
+def _restore(model: Baseline, tensors: Mapping[str, Tensor]) -> None:
     for name, weight in model.learned().items():
         weight.copy_(tensors[name])
 

@@ -78,7 +78,7 @@ class BertEncoder(nn.Module):
             if isinstance(module, nn.Linear):
                 module.to(self.dtype)
 
-    def train(self, mode: bool = True) -> "BertEncoder":
+    def train(self, mode: bool = True) -> BertEncoder:
         super().train(mode and not self.lower)
         self.upper.train(mode)
         return self

@@ -4,7 +4,6 @@ from abc import ABC, abstractmethod
 from collections.abc import Sequence
 from itertools import groupby
 from statistics import fmean
-from typing import Generic, TypeVar
 
 import torch
 from torch import Tensor, nn
@@ -12,10 +11,8 @@ from torch import Tensor, nn
 from ende.baselines.encoder import Encoded
 from ende.data.types import Span
 
-Memory = TypeVar("Memory")
 
-
-class Head(nn.Module, ABC, Generic[Memory]):
+class Head[Memory](nn.Module, ABC):
     """Class 0 is O and class i + 1 is `types[i]`, in every head."""
 
     @abstractmethod

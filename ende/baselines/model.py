@@ -39,7 +39,7 @@ class Baseline(nn.Module):
         trained = {name: weight for name, weight in self.named_parameters() if weight.requires_grad}
         return {**trained, **dict(self.head.named_buffers("head"))}
 
-    def for_inference(self) -> "Baseline":
+    def for_inference(self) -> Baseline:
         self.encoder.lower_precision(self.encoder.upper)
         return self.eval()
 
@@ -53,7 +53,7 @@ class Baseline(nn.Module):
         return self.head.loss(memory, asked, types)
 
     @torch.no_grad()
-    def fit(self, support: Sequence[Document], seed: int = 0) -> "Fitted":
+    def fit(self, support: Sequence[Document], seed: int = 0) -> Fitted:
         """Encodes the support set, once. Nothing is learned from it, so `seed` plays no part."""
         sentences, types = _read_support(support)
         return Fitted(self, self.head.remember(self.encoder(sentences), types), types, splits_hyphens(support))

@@ -31,7 +31,7 @@ def open_index(path: Path, run: RunSettings) -> Index:
     with ExitStack() as stack:
         try:
             stack.enter_context(folder.reserved(path))
-        except (EndeError, OSError):  # it is read-only, or another program is at the same work
+        except EndeError, OSError:  # it is read-only, or another program is at the same work
             note(f"{path} is from another version of ende and cannot be written, so it is fitted again for this run.")
             return _refitted(old, run, device)
         old = folder.load(path, device)  # another program may have replaced it before the folder was reserved

@@ -27,7 +27,7 @@ def check_models(index: Index, encoder: Encoder) -> None:
         stored = index.search[view].vectors(np.array([row]))
         try:
             same = (embed(index.graph(view)) @ stored.T).item() >= _SAME_MODEL
-        except (Fail, InvalidArgument):  # another width
+        except Fail, InvalidArgument:  # another width
             same = False
         if not same:
             raise EndeError(f"{model} is not the model that this index was built with. Restore it, or build again.")

@@ -55,11 +55,17 @@ for command in (
     command.register(app)
 
 
+def _skip_last_collection() -> None:
+    # Triton, which torch loads to export or compile, would print its uncollected objects as leaks.
+    if "triton" not in sys.modules:
+        gc.freeze()
+
+
 def main() -> None:
     # Importing torch makes half a million lasting objects. Searching them for cycles, again and again and once more
     # at the exit, would take a quarter of a small build's time.
     gc.set_threshold(200_000)
-    atexit.register(gc.freeze)
+    atexit.register(_skip_last_collection)
     # Windows would encode redirected output in its local code page, which lacks most letters.
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding=None if sys.stdout.isatty() else "utf-8", errors="backslashreplace")

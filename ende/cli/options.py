@@ -92,7 +92,7 @@ def named_types(types: str | None, labels: Path | None) -> dict[str, str] | None
     return dict.fromkeys(names, "") | (read_descriptions(labels) if labels else {})
 
 
-def open_extractor(index: Path | None, labels: Mapping[str, str] | None, settings: RunSettings) -> "Extractor":
+def open_extractor(index: Path | None, labels: Mapping[str, str] | None, settings: RunSettings) -> Extractor:
     """From the index, or from the names of types alone."""
     from ende.extractor import Extractor
 

@@ -4,14 +4,11 @@ from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from difflib import get_close_matches
 from shlex import quote
-from typing import TypeVar
 
 from ende.data.formats.documents import type_name
 from ende.data.formats.place import Place
 from ende.data.types import Document, Sentence, in_reading_order
 from ende.errors import EndeError
-
-Annotated = TypeVar("Annotated", Document, Sentence)
 
 _ALIKE = 0.75  # as difflib has it: "persn" and "person" score 0.91, "cell_line" and "cell_type" 0.67
 _SHORTEST = 4  # letters: short names such as DNA and RNA are alike without being mistakes
@@ -29,7 +26,7 @@ class Retyping:
             raise EndeError(f"{min(both)!r} is both renamed and dropped. Choose one.")
 
     @classmethod
-    def of_flags(cls, renames: Iterable[str] | None, drops: Iterable[str] | None) -> "Retyping":
+    def of_flags(cls, renames: Iterable[str] | None, drops: Iterable[str] | None) -> Retyping:
         rename: dict[str, str] = {}
         for pair in renames or ():
             old, _, new = (part.strip() for part in pair.partition("="))
@@ -47,7 +44,7 @@ class Retyping:
                     f"There is no type {name!r} to rename or drop. The types are: {', '.join(sorted(types))}."
                 )
 
-    def apply(self, annotated: Annotated) -> Annotated:
+    def apply[Annotated: (Document, Sentence)](self, annotated: Annotated) -> Annotated:
         if not any(entity.type in self.rename or entity.type in self.drop for entity in annotated.entities):
             return annotated
         kept = (entity for entity in annotated.entities if entity.type not in self.drop)

@@ -23,20 +23,20 @@ class Span:
     score: float | None = field(default=None, compare=False)
     match: str | None = field(default=None, compare=False)  # the rule behind it, or how a reply was found in the text
 
-    def shifted(self, by: int) -> "Span":
+    def shifted(self, by: int) -> Span:
         return replace(self, start=self.start + by, end=self.end + by)
 
-    def moved(self, start: int, end: int, within: str) -> "Span":
+    def moved(self, start: int, end: int, within: str) -> Span:
         """At other offsets, with the mention that the text `within` has there."""
         return Span(start, end, self.type, within[start:end], self.score, self.match)
 
-    def overlaps(self, other: "Span") -> bool:
+    def overlaps(self, other: Span) -> bool:
         return self.start < other.end and other.start < self.end
 
-    def contains(self, other: "Span") -> bool:
+    def contains(self, other: Span) -> bool:
         return self.start <= other.start and other.end <= self.end
 
-    def crosses(self, other: "Span") -> bool:
+    def crosses(self, other: Span) -> bool:
         return crosses(self.start, self.end, other.start, other.end)
 
     def to_dict(self) -> dict[str, Any]:
@@ -109,7 +109,7 @@ class Sentence:
     bridge: Bridge | None = None
 
     @classmethod
-    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = ()) -> "Sentence":
+    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = ()) -> Sentence:
         return cls(" ".join(tokens), joined_offsets(tokens), in_reading_order(entities))
 
     def __len__(self) -> int:
@@ -151,7 +151,7 @@ class Document:
     source: str = field(default="", compare=False)  # "file:line", for messages
 
     @classmethod
-    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = (), **rest: Any) -> "Document":
+    def from_tokens(cls, tokens: Sequence[str], entities: Iterable[Span] = (), **rest: Any) -> Document:
         """`entities` count tokens here."""
         sentence = Sentence.from_tokens(tokens, entities)
         return cls(sentence.text, tuple(map(sentence.in_characters, sentence.entities)), sentence.offsets, **rest)

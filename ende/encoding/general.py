@@ -29,7 +29,7 @@ def general_weights(settings: BuildSettings) -> Path | None:
     try:
         with safe_open(weights, "np") as file:
             adapted = json.loads(file.metadata()["run"])["word_model"]
-    except (OSError, SafetensorError, KeyError, TypeError):
+    except OSError, SafetensorError, KeyError, TypeError:
         raise EndeError(
             f"{weights} is not a general model. Give --general-model builtin, none, or a file from ende.pretraining."
         ) from None

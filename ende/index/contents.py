@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
 from itertools import islice
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from safetensors import numpy as safetensors
 
@@ -25,8 +25,6 @@ from ende.text.conventions import Conventions
 if TYPE_CHECKING:
     from ende.index.search import Search
 
-T = TypeVar("T")
-
 
 class Index:
     """The same whether its `files` were just built or lie in a folder."""
@@ -39,7 +37,7 @@ class Index:
         """Without what was opened from the files, which pickle cannot hold."""
         return Index, (self.manifest, self.files, self._device)
 
-    def with_files(self, files: Mapping[str, bytes], **changes: Any) -> "Index":
+    def with_files(self, files: Mapping[str, bytes], **changes: Any) -> Index:
         digests = {name: hashlib.sha256(content).hexdigest() for name, content in files.items()}
         manifest = replace(self.manifest, files=self.manifest.files | digests, **changes)
         return Index(manifest, {**self.files, **files}, self._device)
@@ -103,7 +101,7 @@ class Index:
         return self.table("mentions", Mentions)
 
     @cached_property
-    def search(self) -> dict[str, "Search"]:
+    def search(self) -> dict[str, Search]:
         from ende.index.search import Search  # a run that retrieves nothing need not wait for FAISS
 
         return {view: Search(self.files[f"{view}.faiss"], self._device) for view in self.manifest.views}
@@ -118,7 +116,7 @@ class Index:
         for part in self.states():
             yield from part.encoded(list(islice(sentences, len(part.vectors))))
 
-    def table(self, name: str, kind: type[T]) -> T:
+    def table[T](self, name: str, kind: type[T]) -> T:
         return kind(**safetensors.load(self.files[f"{name}.safetensors"]))
 
     def graph(self, name: str) -> Graph:

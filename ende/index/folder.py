@@ -78,7 +78,7 @@ def load(folder: Path, device: str = "cpu") -> Index:
         if stored["version"] == 1:
             stored["first_fingerprint"] = format_1_fingerprint(stored)
         manifest, data = TypeAdapter(Manifest).validate_python(stored), folder / Path(stored["data"]).name
-    except (ValueError, KeyError, TypeError, ValidationError):
+    except ValueError, KeyError, TypeError, ValidationError:
         raise EndeError(f"{folder}: the index is damaged: {MANIFEST} cannot be read. {_REBUILD}") from None
     return Index(manifest, _Files(data, manifest.files), device)
 

@@ -40,7 +40,7 @@ class Mentions:
     label: np.ndarray  # the class of the mention's span
 
     @classmethod
-    def of(cls, pool: Sequence[Sentence], classes: Classes) -> "Mentions":
+    def of(cls, pool: Sequence[Sentence], classes: Classes) -> Mentions:
         rows = []
         for position, sentence in enumerate(pool):
             types = labelled_spans(sentence)

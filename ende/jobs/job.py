@@ -23,7 +23,7 @@ from ende.method import Predictor
 
 
 @contextmanager
-def open_job(documents: Iterable[Document], out: Path, format: str | None, identity: Identity) -> Iterator["Job"]:
+def open_job(documents: Iterable[Document], out: Path, format: str | None, identity: Identity) -> Iterator[Job]:
     """The job's state lies in a hidden folder beside `out`. `identity` is all but the input that decides results."""
     out = out.resolve()
     folder = state_folder(out)

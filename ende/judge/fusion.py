@@ -32,13 +32,13 @@ class Fusion:
     probe: np.ndarray  # [width, classes]: a ridge regression from those states
 
     @classmethod
-    def from_prior(cls, classes: Classes) -> "Fusion":
+    def from_prior(cls, classes: Classes) -> Fusion:
         """For an index without examples: there is nothing to fit a probe to."""
         weights, threshold = np.array(_PRIOR_BESIDE_GENERAL), Decision.from_prior().threshold
         return cls(weights, threshold, np.zeros(len(classes)), np.zeros(0), np.zeros((0, len(classes))))
 
     @classmethod
-    def calibrate(cls, held_out: HeldOut, verdict: Verdict, classes: Classes) -> "Fusion":
+    def calibrate(cls, held_out: HeldOut, verdict: Verdict, classes: Classes) -> Fusion:
         is_mention = held_out.gold != NO_ENTITY
         answer_bias = _answer_bias(held_out.gold, verdict.answers) * ~classes.is_named_only
         centre = verdict.states[is_mention].mean(axis=0)

@@ -39,11 +39,11 @@ class Case(NamedTuple):
     contenders: Collection[str]  # the types that the prompt gives an example of
 
     @classmethod
-    def of(cls, query: Query, rows: np.ndarray, demonstrations: Sequence[Demonstration], classes: Classes) -> "Case":
+    def of(cls, query: Query, rows: np.ndarray, demonstrations: Sequence[Demonstration], classes: Classes) -> Case:
         """An example of a type that none of the spans may have would only take time."""
         likeliest = np.argsort(-query.proposals.type_logits[rows], axis=1)[:, :_CONTENDERS]
         contends = np.flatnonzero(classes.membership[likeliest.ravel()].any(axis=0))
-        contenders = [classes.types[i] for i in contends] or classes.types
+        contenders = [classes.types[i] for i in contends.tolist()] or classes.types
         return cls(query.encoded.sentence, query.proposals.spans[rows], demonstrations, contenders)
 
 
@@ -70,7 +70,9 @@ class Judge:
             return []
         answers, states = self._scorer.ask([question for case in cases for question in self._questions(case)])
         bounds = np.cumsum([len(case.spans) for case in cases[:-1]], dtype=int)
-        return list(map(Verdict, np.split(self._classes.from_types(answers), bounds), np.split(states, bounds)))
+        return list(
+            map(Verdict, np.split(self._classes.from_types(answers), bounds), np.split(states, bounds), strict=True)
+        )
 
     def prompts(self, case: Case) -> list[Prompt]:
         """With a last line for each span. Without any span, the prompt is not put."""

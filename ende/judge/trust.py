@@ -36,7 +36,7 @@ class Listing(NamedTuple):
     added: dict[tuple[int, int], int]  # the spans that were not proposed
 
     @classmethod
-    def of(cls, answer: Prediction, query: Query, classes: Classes) -> "Listing":
+    def of(cls, answer: Prediction, query: Query, classes: Classes) -> Listing:
         sentence = query.encoded.sentence
         listed = _classes_by_span(replace(sentence, entities=in_tokens(answer.entities, sentence.offsets)), classes)
         of_proposals = [listed.pop((start, end), _NOT_LISTED) for start, end in query.proposals.spans.tolist()]
@@ -73,7 +73,7 @@ class Trust:
         return bool(self.in_confirming or self.in_typing or self.in_adding)
 
     @classmethod
-    def calibrate(cls, held_out: Sequence[Query], listings: Sequence[Listing], classes: Classes) -> "Trust":
+    def calibrate(cls, held_out: Sequence[Query], listings: Sequence[Listing], classes: Classes) -> Trust:
         """From its answers about pool sentences, beside proposals that were made without seeing them."""
         truths, is_added_right = [], []
         for query, listing in zip(held_out, listings, strict=True):

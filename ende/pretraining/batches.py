@@ -45,7 +45,7 @@ class Batcher:
     device: str
 
     @classmethod
-    def of(cls, examples: Sequence[Example], taxonomy: Taxonomy, device: str) -> "Batcher":
+    def of(cls, examples: Sequence[Example], taxonomy: Taxonomy, device: str) -> Batcher:
         labels = {span.type for example in examples for span in example.entities + example.inner}
         types = {broader for type_ in labels for broader in taxonomy.lineage(type_)}
         nouns = {span.type for example in examples for span in example.nouns}

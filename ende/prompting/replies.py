@@ -42,7 +42,7 @@ def read_json(reply: str) -> Reading:
             return Reading(mentions, whole)
         try:
             entry, position = _DECODER.raw_decode(answer, position)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             return Reading(mentions, False)
         match entry:
             case {"text": str(text), "type": str(type_)}:

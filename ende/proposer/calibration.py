@@ -31,7 +31,7 @@ class HeldOut:
     type_logits: np.ndarray  # [rows, classes]
     vectors: np.ndarray  # [rows, width]
 
-    def rows(self, chosen: np.ndarray) -> "HeldOut":
+    def rows(self, chosen: np.ndarray) -> HeldOut:
         return HeldOut(**{name: column[chosen] for name, column in vars(self).items()})
 
     @property
@@ -45,7 +45,7 @@ class HeldOut:
         positions = list(dict.fromkeys(self.sentence.tolist()))
         encoded = encode([pool[position] for position in positions])
         proposals = [self.proposals.rows(self.sentence == position) for position in positions]
-        return list(map(Query, encoded, proposals, positions))
+        return list(map(Query, encoded, proposals, positions, strict=True))
 
 
 def most_probable(

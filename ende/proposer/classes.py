@@ -28,7 +28,7 @@ class Classes:
     without_examples: Sequence[str] = ()  # these types are known by their names alone
 
     @classmethod
-    def of(cls, types: Sequence[str], pool: Iterable[Sentence]) -> "Classes":
+    def of(cls, types: Sequence[str], pool: Iterable[Sentence]) -> Classes:
         type_sets = {own for sentence in pool for own in labelled_spans(sentence).values()}
         seen = {type_ for own in type_sets for type_ in own}
         combinations = sorted(own for own in type_sets if len(own) > 1)

@@ -40,12 +40,12 @@ class Decision:
     threshold: np.ndarray  # [1]
 
     @classmethod
-    def from_prior(cls) -> "Decision":
+    def from_prior(cls) -> Decision:
         """For an index without examples."""
         return cls(np.array([weight for weight, _ in SCORERS.values()]), np.array([_PRIOR_F1 * _THRESHOLD_SHARE]))
 
     @classmethod
-    def fit(cls, held_out: HeldOut, logits: np.ndarray, classes: Classes) -> "Decision":
+    def fit(cls, held_out: HeldOut, logits: np.ndarray, classes: Classes) -> Decision:
         """From the `scorer_logits` of held-out spans."""
         prior, spread = zip(*(SCORERS.values() if logits.shape[2] > 1 else [_SPAN_MODEL_ALONE]), strict=True)
         ruled_out = np.where(classes.is_named_only, _IMPOSSIBLE, 0)

@@ -82,7 +82,7 @@ def _hold_out(pool: Sequence[Sentence], rng: np.random.Generator) -> list[np.nda
     def has_rare_type(position: int) -> bool:
         return any(counts[entity.type] < _RARE_TYPE for entity in pool[position].entities)
 
-    order = sorted(rng.permutation(len(pool)), key=has_rare_type)
+    order = sorted(rng.permutation(len(pool)).tolist(), key=has_rare_type)
     return np.split(np.array(order), [min(int(_HELD_OUT_SHARE * len(pool)), _MOST_HELD_OUT)])
 
 

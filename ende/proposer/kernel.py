@@ -126,7 +126,7 @@ class KernelFitter:
         at_edge = np.isin(rows, [candidates.start[is_mention], candidates.end[is_mention] - 1])
         most = _MAX_DRAFT_LANDMARKS if draft else _MAX_LANDMARKS
         landmarks = rows[np.argsort(rng.random(len(rows)) - at_edge)[:most]]  # mentions' edges first
-        self._similarity = Similarity(words[landmarks].float(), words[rows].float().mean(0))
+        self._similarity = Similarity(words[landmarks.tolist()].float(), words[rows.tolist()].float().mean(0))
         similar = self._similarity(words)
         # Nyström features, in which the kernel's norm is the plain norm of the weights.
         self._root = torch.linalg.cholesky(similar[landmarks] + _JITTER * torch.eye(len(landmarks)))

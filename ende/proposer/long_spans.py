@@ -21,7 +21,7 @@ class LongSpans:
     widest: int = 0
 
     @classmethod
-    def of(cls, pool: Sequence[Sentence], wider_than: int) -> "LongSpans":
+    def of(cls, pool: Sequence[Sentence], wider_than: int) -> LongSpans:
         mentions = [(s.tokens, e) for s in pool for e in s.entities if e.end - e.start > wider_than]
         return cls(
             sorted({_edge(tokens, entity.start, entity.start - 1) for tokens, entity in mentions}),

@@ -22,7 +22,7 @@ class TypeNames:
     plain_vectors: np.ndarray  # before any adapting
 
     @classmethod
-    def of(cls, labels: dict[str, str], general: GeneralModel) -> "TypeNames":
+    def of(cls, labels: dict[str, str], general: GeneralModel) -> TypeNames:
         vectors = general.encode_names(labels)
         logits = NAME_SCALE * general.reference_mentions() @ vectors.T
         generality = _MEAN_WEIGHT * logits.mean(axis=0) + _PEAK_WEIGHT * np.logaddexp.reduce(logits, axis=0)
@@ -36,7 +36,7 @@ class TypeNames:
         """[spans]: how well any name fits. Adapted names lie nearer to every mention, and would overrate that."""
         return NAME_SCALE * (spans @ self.plain_vectors.T).max(axis=1)
 
-    def adapted(self, spans: np.ndarray, probability: np.ndarray) -> "TypeNames":
+    def adapted(self, spans: np.ndarray, probability: np.ndarray) -> TypeNames:
         """Each name moved towards the spans of the user's text that probably have its type."""
         membership = probability[:, None] * np.exp(log_softmax(self.logits(spans) - self.generality))
         pull = membership.T @ spans / (membership.sum(axis=0)[:, None] + _ADAPTATION_MENTIONS)

@@ -89,7 +89,7 @@ class _Group:
 def train_network(
     pool: Sequence[EncodedSentence], enumerator: Enumerator, rng: np.random.Generator, device: str
 ) -> SpanNetwork:
-    batches = [[pool[i] for i in batch] for batch in chunks(rng.permutation(len(pool)), _BATCH_SENTENCES)]
+    batches = [[pool[i] for i in batch] for batch in chunks(rng.permutation(len(pool)).tolist(), _BATCH_SENTENCES)]
     prepared = in_parallel(lambda batch: _Group(batch, enumerator), batches, device)
     groups = list(track(prepared, "Listing spans", len(batches)))
     network = SpanNetwork(pool[0].words.shape[1], groups[0].feature_count, len(enumerator.classes)).to(device)

@@ -35,15 +35,15 @@ class Proposals:
         """Whether the general model has seen them."""
         return self.vectors.shape[1] > 0
 
-    def rows(self, chosen: np.ndarray | list[int]) -> "Proposals":
+    def rows(self, chosen: np.ndarray | list[int]) -> Proposals:
         return Proposals(**{name: column[chosen] for name, column in vars(self).items()})
 
     @classmethod
-    def none(cls) -> "Proposals":
+    def none(cls) -> Proposals:
         return cls(np.zeros((0, 2), np.int64), np.zeros(0), np.zeros((0, 0)), np.zeros((0, 0)), np.zeros(0, bool))
 
     @classmethod
-    def joined(cls, parts: Sequence["Proposals"]) -> "Proposals":
+    def joined(cls, parts: Sequence[Proposals]) -> Proposals:
         return cls(*(np.concatenate([getattr(part, column.name) for part in parts]) for column in fields(cls)))
 
 

@@ -1,5 +1,7 @@
 """The four views of the EnDe retriever. Each gives unit vectors, so that an inner product is a cosine."""
 
+import warnings
+
 import torch
 from torch import Tensor, nn
 from torch.nn.functional import normalize
@@ -47,7 +49,9 @@ class TreeEncoder(nn.Module):
     """Eq. 2: a graph convolutional network over the constituency tree."""
 
     def __init__(self) -> None:
-        from torch_geometric.nn import DenseGCNConv  # it takes seconds, and many builds train no tree view
+        # It takes seconds, and many builds train no tree view. It warns of TorchScript, in layers that we do not use.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            from torch_geometric.nn import DenseGCNConv
 
         super().__init__()
         self.embedding = nn.Sequential(nn.Embedding(SYMBOLS, _SYMBOL_WIDTH), nn.Dropout(_DROPOUT))

@@ -56,7 +56,7 @@ def train_view(view: str, encoder: nn.Module, pool: Sequence[EncodedSentence], r
     optimiser = torch.optim.AdamW(encoder.train().parameters(), _LEARNING_RATE[view], fused=True)
     steps = int(np.clip(len(pool) // 4, _LEAST_STEPS, _MOST_STEPS))
     for _ in track(range(steps), f"Training the {view} view", steps):
-        batch = [pool[i] for i in rng.choice(len(pool), min(_BATCH, len(pool)), replace=False)]
+        batch = [pool[i] for i in rng.choice(len(pool), min(_BATCH, len(pool)), replace=False).tolist()]
         pairs = mention_pairs(batch) if view == "label" else (sentence_positives(view, batch), None)
         inputs = example_inputs(view, batch)
         optimiser.zero_grad()

@@ -29,7 +29,7 @@ class Stated:
     never: Sequence[str] = ()
 
     @classmethod
-    def read(cls, terms: TermSource | None, patterns: PatternSource | None, never: ListSource | None) -> "Stated":
+    def read(cls, terms: TermSource | None, patterns: PatternSource | None, never: ListSource | None) -> Stated:
         for keyword, given in (("terms", terms), ("patterns", patterns)):
             if not (given is None or (isinstance(given, Mapping) and all(isinstance(t, str) and t for t in given))):
                 raise EndeError(f'Give the {keyword} by type, as in {keyword}={{"drug": ...}}.')
@@ -40,13 +40,13 @@ class Stated:
         return cls(listed, expressions, [] if never is None else list(read_list(never)))
 
     @classmethod
-    def stored(cls, files: Mapping[str, bytes]) -> "Stated":
+    def stored(cls, files: Mapping[str, bytes]) -> Stated:
         if TERMS not in files:  # format 1 had no rules
             return cls()
         terms, never = (list(Terms(files[name], knows_no_word)) for name in (TERMS, NEVER))
         return cls(terms, stored_patterns(files), [term for term, _ in never])
 
-    def joined_with(self, other: "Stated") -> "Stated":
+    def joined_with(self, other: Stated) -> Stated:
         """A term that is listed again takes the `other`'s type, and leaves the never-list."""
         listed = {term for term, _ in other.terms}
         terms = [(term, type_) for term, type_ in self.terms if term not in listed]
@@ -54,14 +54,14 @@ class Stated:
         patterns = list(dict.fromkeys([*self.patterns, *other.patterns]))
         return Stated([*terms, *other.terms], patterns, [*never, *other.never])
 
-    def respelled(self, types: Iterable[str]) -> "Stated":
+    def respelled(self, types: Iterable[str]) -> Stated:
         """With each type spelled as in `types`, where it differs only in case."""
         known = {type_.casefold(): type_ for type_ in types} | {type_: type_ for type_ in types}
         names = {type_: known.get(type_) or known.get(type_.casefold(), type_) for type_ in self.types}
         terms = [(term, names[type_]) for term, type_ in self.terms]
         return Stated(terms, [replace(pattern, type=names[pattern.type]) for pattern in self.patterns], self.never)
 
-    def retyped(self, retyping: Retyping) -> "Stated":
+    def retyped(self, retyping: Retyping) -> Stated:
         names = {type_: retyping.rename.get(type_, type_) for type_ in self.types if type_ not in retyping.drop}
         terms = [(term, names[type_]) for term, type_ in self.terms if type_ in names]
         patterns = [replace(pattern, type=names[pattern.type]) for pattern in self.patterns if pattern.type in names]

@@ -11,12 +11,9 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager
 from functools import cache
 from itertools import chain, islice
-from typing import Any, TypeVar
+from typing import Any
 
 from threadpoolctl import ThreadpoolController
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
 def usable_cores() -> int:
@@ -26,7 +23,7 @@ def usable_cores() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
 
 
-def in_parallel(work: Callable[[T], R], items: Sequence[T], device: str = "cpu") -> Iterator[R]:
+def in_parallel[T, R](work: Callable[[T], R], items: Sequence[T], device: str = "cpu") -> Iterator[R]:
     """`map`, for work that leaves the interpreter free. The caller reads one result while the next are made."""
     threads = min(usable_cores(), len(items)) if device == "cpu" else 1  # a GPU is filled by one batch
     if threads <= 1:
@@ -37,7 +34,7 @@ def in_parallel(work: Callable[[T], R], items: Sequence[T], device: str = "cpu")
         yield from pool.map(work, items)
 
 
-def one_ahead(work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
+def one_ahead[T, R](work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
     """`map`, with the next result made while the caller uses the last. `items` is read in the caller's thread."""
     items = iter(items)
     first = list(islice(items, 2 if usable_cores() > 1 else 1))

@@ -11,7 +11,7 @@ if TYPE_CHECKING:
 class Definition:
     """A model in torch, with what is needed to export and to feed it."""
 
-    module: "nn.Module"
-    example: "tuple[Tensor, ...]"
+    module: nn.Module
+    example: tuple[Tensor, ...]
     metadata: dict[str, Any]  # as JSON; "tokenizer" is a serialised `tokenizers.Tokenizer`
     int8: bool = True

@@ -25,7 +25,7 @@ def pick_device(name: str = "auto") -> str:
     raise EndeError(f"Device {name!r} was asked for, but torch finds no CUDA device. Use --device cpu.")
 
 
-def fast_dtype(device: str) -> "torch.dtype":
+def fast_dtype(device: str) -> torch.dtype:
     """bf16 where the hardware has it: elsewhere it is slower than fp32. T5 overflows in fp16."""
     import torch
 

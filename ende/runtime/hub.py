@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache, partial
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 from weakref import WeakKeyDictionary
 
 import numpy as np
@@ -21,14 +21,12 @@ from ende.runtime.export_cache import cache_stem, mark_used, remove_unused
 from ende.runtime.graphs import Graph, open_graph, store_graph
 from ende.runtime.pieces import PieceTokenizer
 
-T = TypeVar("T")
-
 _LONE_BATCHES = 3  # a command that runs a model once or twice would lose more by opening it again
 _LARGE_BYTES = 100_000_000  # in a smaller model, threads wait for each other longer than they work
 _MOST_SHARING_THREADS = 8
 
 # These are closed before a fork: the child would lack their threads, and wait for them when it exits.
-_threaded: WeakKeyDictionary["FrozenModel", Graph] = WeakKeyDictionary()
+_threaded: WeakKeyDictionary[FrozenModel, Graph] = WeakKeyDictionary()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(before=_threaded.clear)
 
@@ -49,7 +47,7 @@ class FrozenModel:
     def tokenizer(self) -> PieceTokenizer:
         return PieceTokenizer(self.metadata)
 
-    def run_all(
+    def run_all[T](
         self, batches: Sequence[T], inputs: Callable[[T], Sequence[np.ndarray]]
     ) -> Iterator[tuple[T, list[np.ndarray]]]:
         """Each batch with its outputs, in order, using every core."""

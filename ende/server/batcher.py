@@ -16,7 +16,7 @@ _PATIENCE = 0.05  # the same while clients just answered have yet to ask again; 
 
 class _Call(NamedTuple):
     document: Document
-    answer: "asyncio.Future[Document]"  # cancelled if the client leaves
+    answer: asyncio.Future[Document]  # cancelled if the client leaves
 
 
 class Batcher:

@@ -4,18 +4,15 @@ import asyncio
 import threading
 from collections.abc import Awaitable, Callable
 from concurrent.futures import Future
-from typing import TypeVar
 
 from fastapi import HTTPException, Request
 
 from ende.server.callers import Wanted
 
-T = TypeVar("T")
-
 _CLIENT_LEFT = 499  # as nginx logs it; nobody receives it
 
 
-async def in_thread(work: Callable[[Wanted], T]) -> T:
+async def in_thread[T](work: Callable[[Wanted], T]) -> T:
     """The thread is a daemon: an executor's would hold up Ctrl+C until an endpoint's last reply had timed out."""
     result: Future[T] = Future()
     result.set_running_or_notify_cancel()
@@ -34,7 +31,7 @@ async def in_thread(work: Callable[[Wanted], T]) -> T:
         left.set()
 
 
-async def while_connected(request: Request, work: Awaitable[T]) -> T:
+async def while_connected[T](request: Request, work: Awaitable[T]) -> T:
     """Cancels the work if the client leaves. The body must have been read, so that only its leaving can come."""
     working, leaving = asyncio.ensure_future(work), asyncio.ensure_future(request.receive())
     try:

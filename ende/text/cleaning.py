@@ -44,7 +44,7 @@ class View:
     shifts: Offsets = ()  # see `origin_of`
 
     @classmethod
-    def edited(cls, text: str, edits: Iterable[Edit]) -> "View":
+    def edited(cls, text: str, edits: Iterable[Edit]) -> View:
         """`edits` are in order. Every character of a replacement leads back to the first that it replaced."""
         parts, shifts = [], []
         done = length = 0
@@ -67,7 +67,7 @@ class View:
             return original
         return bisect_left(range(len(self.text)), original, key=lambda position: origin_of(position, self.shifts))
 
-    def on_one_line(self, start: int, end: int) -> "View":
+    def on_one_line(self, start: int, end: int) -> View:
         """A stretch of this view with single spaces. It leads back to the same original."""
         stretch = self.text[start:end]
         spaces = _ODD_SPACE.finditer(stretch)

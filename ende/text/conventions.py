@@ -32,7 +32,7 @@ class Conventions:
         return json.dumps(vars(self), default=sorted, sort_keys=True).encode()
 
     @classmethod
-    def parse(cls, stored: bytes) -> "Conventions":
+    def parse(cls, stored: bytes) -> Conventions:
         fields = json.loads(stored)
         for name in ("parted_kinds", "crossed_breaks"):
             fields[name] = frozenset(fields[name])
@@ -43,7 +43,7 @@ class Conventions:
         of_kind = {position for position, kind in joints(word) if kind in self.parted_kinds}
         return sorted(of_kind.union(self.parted_words.get(word, ())))
 
-    def joined_with(self, other: "Conventions") -> "Conventions":
+    def joined_with(self, other: Conventions) -> Conventions:
         words = {word: sorted({*cuts, *self.parted_words.get(word, ())}) for word, cuts in other.parted_words.items()}
         return Conventions(
             self.parted_kinds | other.parted_kinds,

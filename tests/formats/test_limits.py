@@ -41,7 +41,8 @@ def test_a_docbin_is_measured_before_it_is_unpacked(tmp_path, monkeypatch):
 def test_input_at_the_limits_is_read(tmp_path):
     deep = json.loads("[" * 99 + "]" * 99)
     [document] = read(
-        tmp_path / "a.jsonl", [{"text": "a" * 99, "x": deep, "entities": [*map(entity, [0] * 64, range(1, 65))]}]
+        tmp_path / "a.jsonl",
+        [{"text": "a" * 99, "x": deep, "entities": [*map(entity, [0] * 64, range(1, 65), strict=True)]}],
     )
     assert len(document.entities) == 64
 

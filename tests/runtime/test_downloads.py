@@ -51,6 +51,11 @@ def test_a_gated_model_says_how_to_log_in(hub, tmp_path):
     assert message.startswith("ende: Cannot load the model 'a/b': it is gated") and "hf auth login" in message
 
 
+def test_a_time_out_of_decades_still_reaches_the_hub(hub, tmp_path):
+    message = refusal(["-m", "ende", "download"], hub, tmp_path, HF_HUB_ETAG_TIMEOUT="1500000000")
+    assert "it is gated" in message
+
+
 def test_the_pinned_revision_is_the_one_asked_for(hub, tmp_path):
     script = f"""
 from ende.encoding.encoder import Encoder

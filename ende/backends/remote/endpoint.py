@@ -44,7 +44,7 @@ class Endpoint:
     own: bool  # OpenAI, or the endpoint in OPENAI_BASE_URL: only these get what the OPENAI_ variables hold
 
     @classmethod
-    def from_settings(cls, settings: EndpointSettings) -> "Endpoint":
+    def from_settings(cls, settings: EndpointSettings) -> Endpoint:
         url = endpoint_url(settings)
         own = bool(_OPENAI_HOST.match(url)) or url == os.environ.get("OPENAI_BASE_URL", "").strip().rstrip("/")
         variable = settings.api_key_env or ("OPENAI_API_KEY" if own else None)
@@ -62,7 +62,7 @@ class Endpoint:
     def is_openai(self) -> bool:
         return bool(_OPENAI_HOST.match(self.url))
 
-    def client(self, timeout: float, throttle: "Throttle") -> "openai.OpenAI":
+    def client(self, timeout: float, throttle: Throttle) -> openai.OpenAI:
         """The official client, which retries with back-off and honours Retry-After."""
         import openai
 

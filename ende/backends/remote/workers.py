@@ -5,13 +5,9 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import Future
 from queue import SimpleQueue
-from typing import TypeVar
-
-T = TypeVar("T")
-R = TypeVar("R")
 
 
-def map_in_order(function: Callable[[T], R], items: Iterable[T], workers: int, ahead: int) -> Iterator[R]:
+def map_in_order[T, R](function: Callable[[T], R], items: Iterable[T], workers: int, ahead: int) -> Iterator[R]:
     """`items` is drawn on while the workers wait for replies. After the first exception no further call starts.
 
     The threads are daemons: an executor's would hold up Ctrl-C until the last request had timed out.

@@ -63,7 +63,7 @@ def collect(
 @contextmanager
 def _open(
     documents: Iterable[Document], out: Path, to: str | None, index: Path, settings: RunSettings
-) -> Iterator["BatchJob"]:
+) -> Iterator[BatchJob]:
     from ende.backends.openai import OpenAIBackend
     from ende.extractor import Extractor
     from ende.jobs.batch import BatchJob

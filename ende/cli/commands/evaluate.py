@@ -132,7 +132,7 @@ def _trials(
     seed: int,
     limit: int | None,
     reading: ReadOptions,
-) -> "list[Trial]":
+) -> list[Trial]:
     from ende.evaluation.protocol import draw_trial, fold_trials
 
     if not train or (test is None) == (folds is None):
@@ -146,7 +146,7 @@ def _trials(
     return [draw_trial(pool, gold, shots, seed + i, limit) for i in range(runs or (DEFAULT_DRAWS if shots else 1))]
 
 
-def _show(summaries: "Mapping[str, TrialSummary]", as_json: bool) -> None:
+def _show(summaries: Mapping[str, TrialSummary], as_json: bool) -> None:
     from ende.evaluation.summary import compare
     from ende.evaluation.tables import print_comparison, print_scores
 

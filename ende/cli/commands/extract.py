@@ -97,7 +97,7 @@ def extract(
     finish(summary, getattr(predictor, "counts", {}))
 
 
-def finish(summary: "Summary", counts: Mapping[str, int]) -> None:
+def finish(summary: Summary, counts: Mapping[str, int]) -> None:
     note(summary.line(counts))
     if summary.failures:
         raise typer.Exit(1)
@@ -147,7 +147,7 @@ def _draw(document: Document) -> None:
 
 def _dry_run(
     documents: Iterable[Document],
-    extractor: "Extractor",
+    extractor: Extractor,
     input_price: float | None,
     output_price: float | None,
     as_json: bool,

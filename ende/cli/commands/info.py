@@ -41,7 +41,7 @@ def info(
         print(f"{name.replace('_', ' ')}: {', '.join(value) if isinstance(value, list) else value}")
 
 
-def _thresholds(index: "Index") -> dict[str, float]:
+def _thresholds(index: Index) -> dict[str, float]:
     """The least score of an entity, by default and with --backend spans."""
     from ende.building.migration import is_outdated
     from ende.judge.fusion import Fusion

@@ -50,7 +50,7 @@ def prompt(
                 gap = "\n-----\n\n"
 
 
-def _record(prompts: Sequence["Prompt"], explain: bool) -> dict[str, Any]:
+def _record(prompts: Sequence[Prompt], explain: bool) -> dict[str, Any]:
     """The t5 back end asks about a sentence that overflows its window in parts. Those go under "further"."""
     from ende.display.demonstrations import demonstration_record
 
@@ -65,7 +65,7 @@ def _record(prompts: Sequence["Prompt"], explain: bool) -> dict[str, Any]:
     return {"prompt": first.text, "demonstrations": demonstrations, **more}
 
 
-def _explanation(prompt: "Prompt") -> str:
+def _explanation(prompt: Prompt) -> str:
     from ende.prompting.render import one_line
 
     lines = ["", "", "Demonstrations, with their scores in each view:"]

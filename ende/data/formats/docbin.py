@@ -39,7 +39,7 @@ def _docs(source: Source) -> Iterator[Any]:
             spacy = _spacy(source.place)
             yield from spacy.tokens.DocBin().from_bytes(packed).get_docs(spacy.vocab.Vocab())
             return
-    except (zlib.error, ValueError, LookupError, TypeError):
+    except zlib.error, ValueError, LookupError, TypeError:
         raise source.place.error("this is not a DocBin, or it is damaged. Save it again with spaCy.") from None
     raise source.place.error(f"this DocBin unpacks to over the limit of {MAX_DOCBIN:,} bytes. Split it.")
 

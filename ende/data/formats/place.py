@@ -3,13 +3,11 @@
 import reprlib
 import sys
 from collections import Counter
-from typing import Any, TypeVar
+from typing import Any
 
 from ende.console import note
 from ende.data.formats.options import ReadOptions
 from ende.errors import EndeError
-
-T = TypeVar("T")
 
 _KINDS: dict[type, str] = {str: "a string", list: "a list", dict: "an object"}
 _short = reprlib.Repr()
@@ -50,7 +48,7 @@ class Place:
         for what, times in self.counts.items():
             note(f"note: {what}: {times:,} (first at {self.first[what]})")
 
-    def get(self, record: Any, key: str, kind: type[T], default: T | None = None) -> T:
+    def get[T](self, record: Any, key: str, kind: type[T], default: T | None = None) -> T:
         """`record[key]`, which must be a `kind`. With a default it may be missing or null."""
         if not isinstance(record, dict):
             raise self.error(f'expected an object with "{key}", found {quoted(record)}.')
@@ -71,6 +69,6 @@ class Place:
         try:
             if not isinstance(value, bool) and float(value).is_integer() and abs(float(value)) < sys.maxsize:
                 return int(float(value))
-        except (TypeError, ValueError, OverflowError):
+        except TypeError, ValueError, OverflowError:
             pass
         raise self.error(f"an entity needs a start and an end that are whole numbers, found {quoted(value)}.")

@@ -58,6 +58,6 @@ def python_records(source: Source) -> Iterator[Any]:
                 return
     except SyntaxError as error:
         place.line = error.lineno or 0
-    except (ValueError, TypeError, RecursionError, MemoryError):
+    except ValueError, TypeError, RecursionError, MemoryError:
         pass
     raise place.error("expected one Python list of (text, annotations) pairs, of plain values only. Mend it.")

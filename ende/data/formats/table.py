@@ -111,6 +111,6 @@ def _value(cell: str) -> Any:
     for parse in (DECODER.decode, ast.literal_eval):
         try:
             return as_json(parse(spelled))
-        except (ValueError, SyntaxError, TypeError, RecursionError, MemoryError):
+        except ValueError, SyntaxError, TypeError, RecursionError, MemoryError:
             continue
     return cell
