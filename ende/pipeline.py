@@ -114,6 +114,10 @@ class Pipeline:
         scored = entities(query.proposals, self.index.classes)
         kept = [entity for entity in scored if (entity.score or 0) >= self.threshold]
         runners_up = readings(query.proposals, self.index.classes, LEAST_RUNNER_UP)
+        # With no word around it, the models take a page number or an ID for a name.
+        if not any(map(str.isalpha, query.encoded.sentence.text)):
+            kept = [entity for entity in kept if entity.type in self.index.numeric_types]
+            runners_up = [entity for entity in runners_up if entity.type in self.index.numeric_types]
         in_characters = query.encoded.sentence.in_characters
         status: Status = "failed" if query.error else "ok"
         return Prediction(tuple(map(in_characters, kept)), status, query.error, tuple(map(in_characters, runners_up)))

@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import islice
+from itertools import chain, islice
 from typing import TYPE_CHECKING, Any
 
 from safetensors import numpy as safetensors
@@ -91,6 +91,17 @@ class Index:
     @cached_property
     def taught(self) -> StoredSentences:
         return StoredSentences(self.files.get(TAUGHT, b""))
+
+    @cached_property
+    def numeric_types(self) -> set[str]:
+        """Those that a bare number or sign may have: they have no example, or one with a digit or without a letter."""
+        types = set(self.manifest.without_examples)
+        for sentence in chain(self.pool, self.taught):
+            for entity in sentence.entities:
+                mention = sentence.mention(entity)
+                if any(map(str.isdigit, mention)) or not any(map(str.isalpha, mention)):
+                    types.add(entity.type)
+        return types
 
     @cached_property
     def conventions(self) -> Conventions:

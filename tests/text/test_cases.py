@@ -6,6 +6,8 @@ from pathlib import Path
 
 import pytest
 
+from ende import Document, Extractor, Span
+
 CASES = [json.loads(line) for line in Path(__file__).with_name("texts.jsonl").read_text("utf-8").splitlines()]
 # Text in capitals is read in lower case, where the model takes "mark hill" for a place. Its edges must still be right.
 MISTYPED = {"MARK HILL"}
@@ -19,3 +21,14 @@ def test_text_as_it_comes(extractor, case):
     assert wanted <= found
     assert not {entity.text for entity in entities} & set(case.get("must_not", ()))
     assert not (case.get("nothing_else") and entities)
+
+
+def test_a_bare_number_is_no_name(extractor):
+    found = extractor.extract_all(["90210", "123456", "4711 2231", "555-0199", "- 17 -"])
+    assert [document.entities for document in found] == [()] * 5
+
+
+def test_a_bare_number_can_have_a_type_whose_examples_are_numbers():
+    codes = ["10115", "80331", "20095", "50667", "60311", "70173"]
+    pool = [Document(f"Send it to {code} today.", (Span(11, 16, "postcode"),)) for code in codes]
+    assert Extractor.build(pool, backend="spans").extract("90210") == [Span(0, 5, "postcode")]
