@@ -79,7 +79,7 @@ class Inputs:
 class Comparisons:
     """Each gives rows of runs. The first run of a row is compared with the others."""
 
-    NAMES: Sequence[str] = ("build", "judge", "student", "sentence", "prompt", "extract")
+    NAMES: Sequence[str] = ("build", "judge", "student", "fp32", "sentence", "prompt", "extract")
 
     def __init__(self, inputs: Inputs, spacy: str | None, release: Path | None) -> None:
         self.inputs, self.spacy, self.release, self.out = inputs, spacy, release, inputs.folder / "out"
@@ -121,6 +121,12 @@ class Comparisons:
             if self.spacy:
                 rows[corpus]["spacy"] = plain("spacy_ner", self.spacy, texts, self.out)
         return rows
+
+    def fp32(self) -> dict:
+        """Without VNNI, int8 gains little, and the usual pipeline is the one to beat."""
+        texts = self.inputs.raw("gum")
+        student = ende("extract", texts, "--index", self.inputs.student("gum"))
+        return {"gum": {"student": student, "fp32 bert-base": plain("tag", texts, self.out)}}
 
     def _scored(self, corpus: str, texts: Path, *flags: object) -> dict[str, float]:
         with TemporaryDirectory() as folder:
