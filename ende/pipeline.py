@@ -32,6 +32,7 @@ from ende.rules.rules import Rules
 from ende.runtime.batching import chunks
 from ende.runtime.cores import one_ahead, without_blas_threads
 from ende.settings import RunSettings
+from ende.text.blobs import has_words
 from ende.text.reading import Reader
 from ende.text.sharing import LEAST_RUNNER_UP
 
@@ -111,19 +112,18 @@ class Pipeline:
 
     def decide(self, query: Query) -> Prediction:
         """Gives each proposal its likeliest type, and keeps those that pass the threshold."""
-        scored = entities(query.proposals, self.index.classes)
+        allowed = partial(self.index.non_words.allows, sentence=query.encoded.sentence)
+        scored = filter(allowed, entities(query.proposals, self.index.classes))
         kept = [entity for entity in scored if (entity.score or 0) >= self.threshold]
-        runners_up = readings(query.proposals, self.index.classes, LEAST_RUNNER_UP)
-        # With no word around it, the models take a page number or an ID for a name.
-        if not any(map(str.isalpha, query.encoded.sentence.text)):
-            kept = [entity for entity in kept if entity.type in self.index.numeric_types]
-            runners_up = [entity for entity in runners_up if entity.type in self.index.numeric_types]
+        runners_up = filter(allowed, readings(query.proposals, self.index.classes, LEAST_RUNNER_UP))
         in_characters = query.encoded.sentence.in_characters
         status: Status = "failed" if query.error else "ok"
         return Prediction(tuple(map(in_characters, kept)), status, query.error, tuple(map(in_characters, runners_up)))
 
     def doubtful(self, query: Query) -> np.ndarray:
         """The proposals to ask T5 about."""
+        if not has_words(query.encoded.sentence.tokens):
+            return np.zeros(0, int)
         return worth_asking(query.proposals, len(query.encoded.sentence), self.threshold)
 
     def _cases(self, queries: Sequence[Query], k: int) -> list[Case]:

@@ -81,6 +81,12 @@ def test_encoded_data_costs_little_and_hides_no_entity(extractor, runs, blob):
     assert sum(runs) < len(blob) / 5  # of two models, each of which would take a piece for most characters
 
 
+def test_lines_of_encoded_data_have_no_names_and_reach_no_judge(extractor, monkeypatch):
+    asked = []
+    monkeypatch.setattr(extractor.pipeline.judge, "ask", lambda cases: asked.extend(cases) or [])
+    assert extractor.extract(base64.encodebytes(DATA[: 57 * 100]).decode()) == asked == []
+
+
 @pytest.mark.parametrize(
     "word",
     [

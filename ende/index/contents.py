@@ -4,7 +4,7 @@ import hashlib
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from functools import cached_property
-from itertools import chain, islice
+from itertools import islice
 from typing import TYPE_CHECKING, Any
 
 from safetensors import numpy as safetensors
@@ -18,6 +18,7 @@ from ende.proposer.candidates import Enumerator
 from ende.proposer.classes import Classes
 from ende.proposer.decision import Decision
 from ende.proposer.names import TypeNames
+from ende.proposer.non_words import NonWords
 from ende.proposer.proposer import Proposer
 from ende.runtime.graphs import Graph, open_graph
 from ende.text.conventions import Conventions
@@ -93,15 +94,8 @@ class Index:
         return StoredSentences(self.files.get(TAUGHT, b""))
 
     @cached_property
-    def numeric_types(self) -> set[str]:
-        """Those that a bare number or sign may have: they have no example, or one with a digit or without a letter."""
-        types = set(self.manifest.without_examples)
-        for sentence in chain(self.pool, self.taught):
-            for entity in sentence.entities:
-                mention = sentence.mention(entity)
-                if any(map(str.isdigit, mention)) or not any(map(str.isalpha, mention)):
-                    types.add(entity.type)
-        return types
+    def non_words(self) -> NonWords:
+        return NonWords([self.pool, self.taught], self.manifest.without_examples)
 
     @cached_property
     def conventions(self) -> Conventions:

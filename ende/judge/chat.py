@@ -16,6 +16,7 @@ from ende.method import Prediction
 from ende.proposer.calibration import HeldOut
 from ende.proposer.proposals import Query
 from ende.retriever.base import Demonstration
+from ende.text.blobs import has_words
 
 
 class ChatJudge:
@@ -37,6 +38,8 @@ class ChatJudge:
         self._threshold = float(index.decision.threshold[0])
 
     def is_in_doubt(self, query: Query) -> bool:
+        if not has_words(query.encoded.sentence.tokens):
+            return False
         return expected_errors(query.proposals, self._threshold) >= self._least_errors
 
     def requests(self, queries: Sequence[Query]) -> list[Request]:

@@ -1,6 +1,6 @@
 """Encoded data in a text, such as base64 or a long hash. Each run of it is one token, and costs the models little."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 import regex
 
@@ -12,6 +12,11 @@ _LEAST_CHANGES = 0.2  # a character. Base64 has about 0.4; paths, names in camel
 
 def is_blob(word: str) -> bool:
     return bool(_RUN.fullmatch(word)) and len(_CHANGE.findall(word)) >= _LEAST_CHANGES * len(word)
+
+
+def has_words(tokens: Iterable[str]) -> bool:
+    """Not if they are all numbers, signs and encoded data."""
+    return any(any(map(str.isalpha, token)) and not is_blob(token) for token in tokens)
 
 
 def find_blobs(text: str) -> Iterator[tuple[int, int]]:

@@ -1,5 +1,6 @@
 """Raw texts, model-labelled, on the sample index."""
 
+import hashlib
 import json
 from collections import Counter
 from pathlib import Path
@@ -32,3 +33,11 @@ def test_a_bare_number_can_have_a_type_whose_examples_are_numbers():
     codes = ["10115", "80331", "20095", "50667", "60311", "70173"]
     pool = [Document(f"Send it to {code} today.", (Span(11, 16, "postcode"),)) for code in codes]
     assert Extractor.build(pool, backend="spans").extract("90210") == [Span(0, 5, "postcode")]
+
+
+def test_encoded_data_has_only_a_type_with_such_examples():
+    hashes = [hashlib.sha256(bytes([number])).hexdigest() for number in range(7)]
+    pool = [Document(f"IL-{n} binds it.", (Span(0, 4, "protein"),)) for n in range(2, 8)]
+    assert Extractor.build(pool, backend="spans").extract("\n".join(hashes)) == []
+    pool += [Document(f"Its hash is {own} now.", (Span(12, 76, "hash"),)) for own in hashes[:6]]
+    assert Extractor.build(pool, backend="spans").extract(f"Its hash is {hashes[6]} now.") == [Span(12, 76, "hash")]
