@@ -163,10 +163,11 @@ def opened(path: Path, id: str, place: Place) -> Iterator[Source]:
     place.name, place.line, place.record = "standard input" if path == STDIN else str(path), 0, 0
     with ExitStack() as stack:
         raw: Any = sys.stdin.buffer if path == STDIN else stack.enter_context(path.open("rb", buffering=0))
-        buffer = io.BufferedReader(raw)
+        # The default buffer is 128 kB, and a slow pipe would have to fill it before any record is read.
+        buffer = io.BufferedReader(raw, _START_BYTES)
         stack.callback(buffer.detach)  # or it would close standard input
         if buffer.peek(len(_GZIP)).startswith(_GZIP):
-            buffer = io.BufferedReader(_Unpacked(buffer, place))
+            buffer = io.BufferedReader(_Unpacked(buffer, place), _START_BYTES)
         start = buffer.peek(_START_BYTES)[:_START_BYTES]
         stream = io.TextIOWrapper(buffer, encoding="utf-8-sig", newline="")
         stack.callback(stream.detach)
